@@ -6,11 +6,11 @@ from functools import cache
 import numpy as np
 
 from condyle._engines import create_engine
-from condyle._explore.stride.model import Cycle, foot_of
 from condyle._joints.bone import Bone
 from condyle._joints.conventions import anatomical_frame, default_prism
 from condyle._joints.joint import Calibration, Joint
 from condyle._samples.long_bone import CELL, LongBone, Trochlea, generate
+from condyle._stride.model import Cycle, foot_of
 
 RADIUS, SEAT, PHALANX, APART = 10, 11.6, 50, 30
 _END = Trochlea(radius=RADIUS, width=21)

@@ -27,7 +27,7 @@ _view.view_location, _view.view_distance, _view.view_rotation = at, distance, Ve
 
 def write_scans(folder: Path) -> list[Path]:
     """The generated toe as scans might come: apart, with a marrow cavity and a hole."""
-    from condyle._files.meshes import write_ply
+    from condyle._files.meshes.mesh_file import write_ply
     from condyle._geometry.mesh import joined
     from condyle._samples.joints import sample_joint
 

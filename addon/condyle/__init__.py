@@ -18,7 +18,7 @@ if TYPE_CHECKING:
     from ._api.searches import search
     from ._api.sweeps import sweep
     from ._blender.api import scene_joint as scene_joint
-    from ._explore.measured import Motion
+    from ._explore.analysis.measured import Motion
     from ._explore.result import Result
     from ._files.joint_file import load_joint, save_joint
     from ._files.result_file import load_result
@@ -28,7 +28,7 @@ if TYPE_CHECKING:
 # Loaded on first use, so that enabling the add-on and `condyle --help` stay quick and never load bpy.
 _HOMES = {
     "Joint": "_joints.joint",
-    "Motion": "_explore.measured",
+    "Motion": "_explore.analysis.measured",
     "Result": "_explore.result",
     "Scores": "_joints.score",
     "agility": "_api.bodies",

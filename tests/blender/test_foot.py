@@ -11,10 +11,10 @@ from mathutils import Matrix, Vector
 
 import condyle
 from condyle._blender.scene import ik, ik_motion, importing, joints, pose, records, rig, stride_actions, strides
-from condyle._explore.stride.model import placements
-from condyle._files.point_tracks import read_point_tracks
+from condyle._files.motion.point_tracks import read_point_tracks
 from condyle._samples import walk
 from condyle._samples.foot import NOTICE, deinonychus
+from condyle._stride.model import placements
 
 SHIPPED = Path(__file__).parents[2] / "sample_rigs" / "generated_deinonychus.blend"
 FRAMES = np.array([1, 27, 48])

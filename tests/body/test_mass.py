@@ -11,7 +11,7 @@ from condyle._body.loft import loft
 from condyle._body.parts import Part, Tissue
 from condyle._body.sections import Sections, area_factor, integrate
 from condyle._body.shells import closed, slabs
-from condyle._files.meshes import write_ply
+from condyle._files.meshes.mesh_file import write_ply
 from condyle._geometry.mesh import Mesh, joined
 
 HEADER = "x,half_width,half_height"

@@ -5,7 +5,7 @@ import pytest
 import trimesh
 
 from condyle._engines import create_engine
-from condyle._files.meshes import read_mesh
+from condyle._files.meshes.mesh_file import read_mesh
 from condyle._geometry.mesh import Mesh, joined
 from condyle._geometry.topology import flipped, welded
 from condyle._joints.bone import Bone

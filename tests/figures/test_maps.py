@@ -6,7 +6,7 @@ from matplotlib.backends.backend_agg import FigureCanvasAgg
 from PIL import Image
 
 import condyle
-from condyle._explore.comparison import compare
+from condyle._explore.analysis.comparison import compare
 from condyle._figures import palette, style
 from condyle._figures.chart import chart_of, raster_of
 from condyle._figures.differences import difference_figure

@@ -3,9 +3,9 @@ import math
 import numpy as np
 import pytest
 
-from condyle._explore import regions
+from condyle._explore.analysis import regions
+from condyle._explore.analysis.regions import alpha_shape, region_of
 from condyle._explore.lookup import place
-from condyle._explore.regions import alpha_shape, region_of
 from made_results import hill, made
 
 # 360 · 360 · 2 · 180/π, and 100 · 40 · 2 · sin 30° · 180/π.

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from condyle._explore.regions import cell_volume, region_of
+from condyle._explore.analysis.regions import cell_volume, region_of
 from made_results import made
 
 

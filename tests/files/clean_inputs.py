@@ -12,13 +12,13 @@ from PIL import Image
 
 import condyle
 from condyle._api.phylogeny import load_tree
-from condyle._files.bodies import Recipe, read_body
+from condyle._files.body.bodies import Recipe, read_body
+from condyle._files.body.silhouettes import read_silhouettes
 from condyle._files.checkpoint import Checkpoint
-from condyle._files.meshes import read_mesh
-from condyle._files.motion_files import read_motion
-from condyle._files.point_tracks import read_point_tracks
-from condyle._files.poses import read_poses
-from condyle._files.silhouettes import read_silhouettes
+from condyle._files.meshes.mesh_file import read_mesh
+from condyle._files.motion.point_tracks import read_point_tracks
+from condyle._files.motion.poses import read_poses
+from condyle._files.motion.recordings import read_motion
 from condyle._files.trees import read_tree
 from shapes import slabs
 

@@ -12,7 +12,7 @@ import pytest
 from numpy.lib import format as npy
 
 import condyle
-from condyle._files.meshes import read_mesh, write_ply
+from condyle._files.meshes.mesh_file import read_mesh, write_ply
 from condyle._geometry.mesh import Mesh
 from condyle._joints.prism import Prism
 from files.clean_inputs import STORED, clean_inputs

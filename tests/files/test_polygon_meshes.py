@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from condyle import CondyleError
-from condyle._files.meshes import read_mesh
+from condyle._files.meshes.mesh_file import read_mesh
 from condyle._geometry.mesh import Mesh
 from condyle._geometry.polygons import triangulated
 from condyle._geometry.topology import edges_of

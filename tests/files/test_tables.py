@@ -8,8 +8,8 @@ from hypothesis import strategies as st
 
 from condyle import CondyleError, CondyleWarning
 from condyle._files.joint_file import save_joint
-from condyle._files.poses import read_poses
-from condyle._files.tables import read_table, write_table
+from condyle._files.motion.poses import read_poses
+from condyle._files.tables.table import read_table, write_table
 from shapes import slabs
 
 CLEAN = "fe,abad,lar\n10.5,-2,0\n1.234,4,-170.25\n"

@@ -5,7 +5,7 @@ import pytest
 import trimesh
 
 from condyle import CondyleError
-from condyle._files.meshes import read_mesh, write_ply
+from condyle._files.meshes.mesh_file import read_mesh, write_ply
 from condyle._geometry.checks import check_bone
 from condyle._geometry.cleanup import clean_bone
 from condyle._geometry.mesh import Mesh, joined

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from scipy.spatial.transform import Rotation
 
 from condyle import CondyleError
-from condyle._files.meshes import write_ply
+from condyle._files.meshes.mesh_file import write_ply
 from condyle._geometry.fits import fit_cylinder, fit_plane, fit_sphere
 from condyle._geometry.mesh import Mesh, joined
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from condyle._explore.grid import Grid
-from condyle._explore.plan import Plan
+from condyle._explore.sweep.plan import Plan
 from condyle._jobs.sweeping import Job, Sweep
 from condyle._joints.score import Scores
 

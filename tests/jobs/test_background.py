@@ -8,7 +8,7 @@ import condyle
 from bpy_wheel import bpy_works
 from condyle._api.background import Comparing, Sweeping
 from condyle._explore.grid import Grid
-from condyle._explore.plan import Plan
+from condyle._explore.sweep.plan import Plan
 from condyle._jobs.background import Entry, Queue, State
 from condyle._jobs.progress import Progress
 from jobs import tasks

@@ -14,7 +14,7 @@ import pytest
 import condyle
 from condyle import CondyleError
 from condyle._explore.grid import Grid
-from condyle._explore.plan import Plan
+from condyle._explore.sweep.plan import Plan
 from condyle._jobs.cluster import _perform
 from condyle._jobs.pool import open_pool
 from condyle._jobs.sweeping import Job, Sweep

@@ -9,7 +9,7 @@ import condyle
 from bpy_wheel import bpy_works
 from condyle._cli.commands import demo
 from condyle._engines import create_engine
-from condyle._explore.review import agreement, doubts
+from condyle._explore.analysis.review import agreement, doubts
 from jobs.hills import Hill
 
 ONE = ("--workers", 1)

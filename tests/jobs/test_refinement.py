@@ -5,8 +5,8 @@ import numpy as np
 import pytest
 
 from condyle import CondyleError, CondyleWarning
-from condyle._explore.comparison import compare
-from condyle._explore.review import calibration_after, doubts
+from condyle._explore.analysis.comparison import compare
+from condyle._explore.analysis.review import calibration_after, doubts
 from condyle._joints.joint import Calibration
 from jobs.hills import Hill
 

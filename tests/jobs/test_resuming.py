@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 import condyle
 from condyle import CondyleError
 from condyle._explore.grid import Grid
-from condyle._explore.plan import Plan
+from condyle._explore.sweep.plan import Plan
 from condyle._jobs.store import Store
 from condyle._jobs.sweeping import Job, Sweep
 from condyle._joints.prism import Prism

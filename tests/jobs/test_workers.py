@@ -14,7 +14,7 @@ import condyle
 from condyle import CondyleError
 from condyle._engines import create_engine
 from condyle._explore.grid import Grid
-from condyle._explore.plan import Plan
+from condyle._explore.sweep.plan import Plan
 from condyle._files.checkpoint import Checkpoint
 from condyle._jobs.pool import InlinePool, ProcessPool
 from condyle._jobs.sweeping import Job, Sweep

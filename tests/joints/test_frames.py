@@ -8,8 +8,8 @@ from condyle import CondyleError, CondyleWarning
 from condyle._geometry.fits import Cylinder, Plane
 from condyle._geometry.mesh import Mesh, joined
 from condyle._joints.conventions import anatomical_frame, flipped_frame
-from condyle._joints.frames import Anatomy, fit_frames
 from condyle._joints.pose import configurations_of
+from condyle._rigging.frames import Anatomy, fit_frames
 from condyle._samples.joints import sample_joint
 from condyle._samples.long_bone import LongBone, Trochlea, generate
 

@@ -11,7 +11,7 @@ import trimesh
 
 import condyle
 from bpy_wheel import bpy_works
-from condyle._files.meshes import read_mesh, write_ply
+from condyle._files.meshes.mesh_file import read_mesh, write_ply
 from condyle._geometry.mesh import Mesh
 from condyle._joints.joint import Calibration
 from condyle._samples.joints import sample_joint

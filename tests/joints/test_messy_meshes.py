@@ -9,7 +9,7 @@ import trimesh
 import condyle
 from condyle import CondyleError
 from condyle._engines import create_engine
-from condyle._files.meshes import read_mesh
+from condyle._files.meshes.mesh_file import read_mesh
 from condyle._geometry.mesh import Mesh, joined
 from condyle._geometry.topology import flipped
 from condyle._joints.bone import Bone

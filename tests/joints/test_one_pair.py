@@ -4,11 +4,11 @@ from scipy.spatial import KDTree
 from scipy.spatial.transform import Rotation
 
 import condyle
-from condyle._files.meshes import read_mesh
+from condyle._files.meshes.mesh_file import read_mesh
 from condyle._geometry.mesh import Mesh
 from condyle._joints.bone import Bone
-from condyle._joints.frames import Anatomy, fit_frames
 from condyle._joints.joint import Joint
+from condyle._rigging.frames import Anatomy, fit_frames
 from condyle._samples import girdles
 from condyle._samples.joints import sample_joint
 from shapes import box, facing

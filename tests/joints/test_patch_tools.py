@@ -7,14 +7,14 @@ from scipy.spatial.transform import Rotation
 
 from condyle import CondyleError, CondyleWarning
 from condyle._engines import create_engine
-from condyle._files.meshes import read_mesh
+from condyle._files.meshes.mesh_file import read_mesh
 from condyle._geometry.cleanup import clean_bone
-from condyle._geometry.growing import Grower
 from condyle._geometry.mesh import Mesh, joined
-from condyle._geometry.splitting import split_patch
 from condyle._joints.bone import Bone
-from condyle._joints.frames import Anatomy, fit_frames
-from condyle._joints.sides import medial_first
+from condyle._rigging.frames import Anatomy, fit_frames
+from condyle._rigging.growing import Grower
+from condyle._rigging.sides import medial_first
+from condyle._rigging.splitting import split_patch
 from condyle._samples.long_bone import LongBone, Trochlea, generate
 from condyle._samples.surfaces import surface_of, union
 

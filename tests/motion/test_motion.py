@@ -12,9 +12,9 @@ from scipy.spatial.transform import Rotation
 import condyle
 from condyle import CondyleError, CondyleWarning
 from condyle._engines import create_engine
-from condyle._files.meshes import read_mesh
-from condyle._files.tables import read_table
-from condyle._files.tracks import is_matrix_heading, tracks_of
+from condyle._files.meshes.mesh_file import read_mesh
+from condyle._files.motion.tracks import is_matrix_heading, tracks_of
+from condyle._files.tables.table import read_table
 from condyle._joints.bone import Bone
 from condyle._joints.joint import Calibration
 from condyle._joints.prism import Prism

@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 import condyle
-from condyle._files.meshes import read_mesh, write_ply
+from condyle._files.meshes.mesh_file import read_mesh, write_ply
 from condyle._geometry.mesh import Mesh
 from condyle._samples.joints import sample_joint
 from release.write_stored import REFINED, SEARCH

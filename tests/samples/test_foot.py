@@ -8,13 +8,13 @@ import pytest
 import condyle
 from condyle._cli.commands import sample
 from condyle._engines import create_engine
-from condyle._explore.stride.model import carried, placements, tip_paths
-from condyle._files.point_tracks import read_point_tracks
-from condyle._files.poses import read_poses
+from condyle._files.motion.point_tracks import read_point_tracks
+from condyle._files.motion.poses import read_poses
 from condyle._geometry.checks import check_bone
-from condyle._joints.frames import Anatomy, fit_frames
+from condyle._rigging.frames import Anatomy, fit_frames
 from condyle._samples.foot import deinonychus
 from condyle._samples.walk import planted, stored_cycle
+from condyle._stride.model import carried, placements, tip_paths
 
 NAMES = [
     *("II_mtp", "II_ip1", "II_ip2"),

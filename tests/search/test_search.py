@@ -10,8 +10,8 @@ import machine_parts
 from condyle import CondyleError
 from condyle._engines import create_engine
 from condyle._engines.base import BaseEngine
-from condyle._explore.coupling import coupling_of
-from condyle._explore.regions import alpha_shape
+from condyle._explore.analysis.coupling import coupling_of
+from condyle._explore.analysis.regions import alpha_shape
 from condyle._joints.joint import Calibration
 from condyle._samples.joints import sample_joint
 from jobs.hills import Stop

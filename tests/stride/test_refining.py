@@ -8,13 +8,13 @@ import pytest
 
 from condyle import CondyleError
 from condyle._engines import create_engine
-from condyle._explore.stride.contacts import loops, resolved
-from condyle._explore.stride.model import Foot, Goals, carried, placements, tip_paths
-from condyle._explore.stride.solver import WORLD, Points, Unknowns
 from condyle._files.frame_ranges import among
 from condyle._geometry.mesh import Mesh
 from condyle._geometry.solid import solid_of
 from condyle._jobs import strides
+from condyle._stride.contacts import loops, resolved
+from condyle._stride.model import Foot, Goals, carried, placements, tip_paths
+from condyle._stride.solver import WORLD, Points, Unknowns
 from made_feet import APART, PHALANX, SEAT, made_foot, noisy, straight, waving
 
 engine_of = cache(create_engine)

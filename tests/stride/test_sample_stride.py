@@ -4,10 +4,10 @@ import numpy as np
 
 from bpy_wheel import bpy_works
 from condyle._engines import create_engine
-from condyle._explore.stride.model import carried, placements, tip_paths
 from condyle._jobs.strides import refine
 from condyle._samples import walk
 from condyle._samples.foot import deinonychus
+from condyle._stride.model import carried, placements, tip_paths
 from made_feet import noisy
 
 

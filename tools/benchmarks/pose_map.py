@@ -38,7 +38,7 @@ def measure(path: Path) -> dict[str, float]:
     """What the viewport does between Open Result and its first picture, short of the upload to the graphics card."""
     start = time.perf_counter()
     from condyle import load_result
-    from condyle._explore.summary import extents_of
+    from condyle._explore.analysis.summary import extents_of
     from condyle._figures.orbit import Cubes
     from condyle._figures.pose_map import PoseMap
 

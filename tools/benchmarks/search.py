@@ -9,7 +9,7 @@ from scipy.spatial import KDTree
 
 import condyle
 from condyle._engines import create_engine
-from condyle._explore.space import space_of
+from condyle._explore.search.space import space_of
 
 OSTRICH = Path(__file__).resolve().parents[3] / "shared" / "data" / "ostrich_mtp" / "joint.toml"
 NEAR = 10.0

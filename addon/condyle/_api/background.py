@@ -10,11 +10,11 @@ from functools import cached_property
 from pathlib import Path
 
 from .._errors import CondyleError, CondyleWarning
-from .._explore.comparison import compare
-from .._explore.plan import Plan, Rows
+from .._explore.analysis.comparison import compare
+from .._explore.analysis.review import describe_agreement, describe_stop, doubts
 from .._explore.result import Result
-from .._explore.review import describe_agreement, describe_stop, doubts
-from .._explore.search_plan import SearchPlan
+from .._explore.search.plan import SearchPlan
+from .._explore.sweep.plan import Plan, Rows
 from .._files.result_file import SUFFIX, load_result, result_name
 from .._jobs.background import Tell
 from .._jobs.pool import Pool, open_pool

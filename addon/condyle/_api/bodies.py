@@ -13,10 +13,10 @@ from .._body.inertia import MassProperties
 from .._body.parts import Tissue
 from .._body.slicing import Leg
 from .._errors import CondyleError, CondyleWarning
-from .._files import specimens
-from .._files.bodies import Built, Recipe, Scaling, read_body
-from .._files.slices import read_regions
-from .._files.tables import Table
+from .._files.body import specimens
+from .._files.body.bodies import Built, Recipe, Scaling, read_body
+from .._files.body.slices import read_regions
+from .._files.tables.table import Table
 
 File = str | os.PathLike[str]
 

@@ -7,16 +7,16 @@ from typing import Any
 
 from .._arrays import Floats
 from .._errors import CondyleError, CondyleWarning
-from .._explore.comparison import Comparison, compare
-from .._explore.coupling import coupling_of
+from .._explore.analysis.comparison import Comparison, compare
+from .._explore.analysis.coupling import coupling_of
+from .._explore.analysis.measured import Motion
+from .._explore.analysis.regions import check_threshold
+from .._explore.analysis.summary import extents_of, numbers_of
 from .._explore.lookup import place
-from .._explore.measured import Motion
-from .._explore.regions import check_threshold
 from .._explore.result import HIGH_SCORE, Result
-from .._explore.summary import extents_of, numbers_of
 from .._figures.pose_map import PoseMap
 from .._files.atomic import check_outputs, write_bytes
-from .._files.poses import read_poses
+from .._files.motion.poses import read_poses
 from .inputs import path_from, result_from
 
 SEARCH_VIEWS = ("convergence", "coupling")

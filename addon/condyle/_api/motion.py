@@ -10,14 +10,14 @@ import numpy as np
 from .._arrays import Flags, Floats
 from .._engines import create_engine
 from .._errors import CondyleError, CondyleWarning
+from .._explore.analysis.measured import Motion, score_frames, tidied
+from .._explore.analysis.regions import check_threshold
 from .._explore.lookup import place
-from .._explore.measured import Motion, score_frames, tidied
-from .._explore.regions import check_threshold
 from .._explore.result import HIGH_SCORE, Result
 from .._files.atomic import check_outputs
-from .._files.motion_files import read_motion
-from .._files.pose_export import check_layout, write_maya, write_romfinder
-from .._files.tables import write_table
+from .._files.motion.pose_export import check_layout, write_maya, write_romfinder
+from .._files.motion.recordings import read_motion
+from .._files.tables.table import write_table
 from .._joints.joint import Joint
 from .._joints.pose import DEGREES_OF_FREEDOM
 from .inputs import joint_from, result_from

@@ -10,8 +10,8 @@ import numpy as np
 
 from .._arrays import Floats
 from .._errors import CondyleError, CondyleWarning
-from .._files import specimens
-from .._files.tables import Table, key_of, read_table, split_unit
+from .._files.body import specimens
+from .._files.tables.table import Table, key_of, read_table, split_unit
 from .._files.trees import read_tree
 from .._phylo import taxa
 from .._phylo.ancova import Ancova, FTest, ancova, false_positive_risk

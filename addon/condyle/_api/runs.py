@@ -6,8 +6,8 @@ from contextlib import closing
 from typing import TypeAlias
 
 from .._errors import CondyleWarning, say
+from .._explore.analysis.review import doubts
 from .._explore.result import Result
-from .._explore.review import doubts
 from .._jobs.pool import Pool
 from .._jobs.progress import Meter, Progress
 from .._jobs.runs import RESUMABLE, Run

@@ -9,9 +9,9 @@ from numpy.typing import ArrayLike
 
 from .._arrays import Floats
 from .._explore.result import Result
-from .._explore.search_plan import RESOLUTION, plan_search
+from .._explore.search.plan import RESOLUTION, plan_search
 from .._files.atomic import check_outputs
-from .._files.poses import read_poses
+from .._files.motion.poses import read_poses
 from .._files.result_file import checkpoint_path
 from .._jobs.launch import in_blender
 from .._jobs.pool import open_pool

@@ -8,8 +8,8 @@ from pathlib import Path
 
 from .._errors import CondyleError
 from .._explore.grid import Grid
-from .._explore.plan import REFINE_THRESHOLD, Plan, plan_of
 from .._explore.result import Result
+from .._explore.sweep.plan import REFINE_THRESHOLD, Plan, plan_of
 from .._jobs.launch import in_blender
 from .._jobs.pool import open_pool
 from .._jobs.sweeping import Job, Sweep

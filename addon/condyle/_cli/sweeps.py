@@ -13,8 +13,8 @@ from .arguments import add_engine, add_method
 from .in_blender import is_blend
 
 if TYPE_CHECKING:
-    from .._explore.plan import Plan
     from .._explore.result import Result
+    from .._explore.sweep.plan import Plan
     from .._jobs.pool import Pool
     from .._joints.joint import Joint
 
@@ -58,7 +58,7 @@ def limit_threads() -> None:
 
 def plan_from(args: argparse.Namespace) -> "Plan":
     from .._explore.grid import Grid
-    from .._explore.plan import REFINE_THRESHOLD, Plan
+    from .._explore.sweep.plan import REFINE_THRESHOLD, Plan
 
     threshold = args.refine_threshold
     refine = args.refine_mode or ("box" if args.refine or threshold is not None else None)
@@ -112,7 +112,7 @@ def summary_of(result: "Result", path: Path) -> dict[str, Any]:
 
 
 def print_summary(summary: dict[str, Any], *, as_json: bool = False) -> None:
-    from .._explore.review import describe_agreement, describe_stop
+    from .._explore.analysis.review import describe_agreement, describe_stop
 
     if as_json:
         print(json.dumps(summary))
@@ -143,7 +143,7 @@ def check_calibratable(joint: "Joint", args: argparse.Namespace) -> None:
 
 
 def calibrate_file(path: Path, result: "Result") -> None:
-    from .._explore.review import calibration_after
+    from .._explore.analysis.review import calibration_after
     from .._files.joint_file import load_joint, store_calibration
 
     # Read again, as the file may have been edited or calibrated while the sweep ran.

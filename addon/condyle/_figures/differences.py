@@ -7,7 +7,7 @@ from matplotlib.colors import Normalize
 from matplotlib.figure import Figure
 from matplotlib.patches import Patch
 
-from .._explore.comparison import Comparison
+from .._explore.analysis.comparison import Comparison
 from . import palette, style
 from .chart import around, chart_of, raster_of
 

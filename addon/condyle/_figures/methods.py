@@ -1,9 +1,9 @@
 """A methods paragraph for a result, from its own settings, with its cautions and references."""
 
+from .._explore.analysis.regions import is_solid
+from .._explore.analysis.review import doubts
 from .._explore.lookup import Placed
-from .._explore.regions import is_solid
 from .._explore.result import Result
-from .._explore.review import doubts
 from .._joints.joint import ONE_PAIR_KINDS
 from .._joints.pose import ANGLES, DEGREES_OF_FREEDOM
 

@@ -11,12 +11,12 @@ import numpy as np
 from matplotlib.figure import Figure
 
 from .._errors import CondyleError
-from .._explore.coupling import coupling_of
+from .._explore.analysis.coupling import coupling_of
+from .._explore.analysis.regions import arc
+from .._explore.analysis.review import describe_agreement
+from .._explore.analysis.summary import Extent
 from .._explore.lookup import Placed, canonical, place
-from .._explore.regions import arc
 from .._explore.result import Result
-from .._explore.review import describe_agreement
-from .._explore.summary import Extent
 from .._joints.pose import DEGREES_OF_FREEDOM
 from .._joints.score import SUBSCORES
 from . import methods, style

@@ -8,7 +8,7 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import EngFormatter, MaxNLocator
 
 from .._errors import CondyleError
-from .._explore.coupling import Coupling, Dependence
+from .._explore.analysis.coupling import Coupling, Dependence
 from .._explore.lookup import SCATTERED_CELL
 from .._explore.result import Result
 from . import palette, style

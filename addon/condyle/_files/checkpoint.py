@@ -17,7 +17,7 @@ from typing import Any, BinaryIO
 import numpy as np
 
 from .._errors import CondyleError
-from .._explore.plan import ROW, Rows
+from .._explore.sweep.plan import ROW, Rows
 from .atomic import write_bytes
 from .result_file import described_by
 

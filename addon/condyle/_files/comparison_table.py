@@ -2,9 +2,9 @@
 
 from pathlib import Path
 
-from .._explore.comparison import Comparison
+from .._explore.analysis.comparison import Comparison
 from .._joints.pose import ANGLES
-from .tables import write_table
+from .tables.table import write_table
 
 
 def write_comparison_table(comparison: Comparison, path: Path) -> None:

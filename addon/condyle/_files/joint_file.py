@@ -24,7 +24,7 @@ from .._joints.prism import Prism
 from .._limits import MAX_JOINT_BYTES
 from .atomic import check_outputs, write_bytes
 from .inputs import decoded, read_bytes
-from .meshes import read_mesh, write_ply
+from .meshes.mesh_file import read_mesh, write_ply
 
 FORMAT = 1
 _MARK = "\ufeff"
@@ -250,7 +250,7 @@ def _joint(document: dict[str, Any], path: Path) -> Joint:
 
 def _completed(joint: Joint, frames: dict[str, Floats], ranges: dict[str, Any]) -> Joint:
     """With all but the given frames and ranges fitted."""
-    from .._joints.frames import Anatomy, fit_frames  # SciPy's optimisers are slow to import
+    from .._rigging.frames import Anatomy, fit_frames  # SciPy's optimisers are slow to import
 
     bones = {"proximal": joint.proximal, "distal": joint.distal}
     anatomy = (Anatomy(bone.mesh, bone.patches, frame=frames.get(role)) for role, bone in bones.items())

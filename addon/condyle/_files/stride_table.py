@@ -5,10 +5,10 @@ from typing import Any
 
 import numpy as np
 
-from .._explore.stride.audit import Audit
 from .._joints.pose import DEGREES_OF_FREEDOM, TRANSLATIONS
 from .._joints.score import SUBSCORES
-from .tables import write_table
+from .._stride.audit import Audit
+from .tables.table import write_table
 
 
 def write_stride(path: Path, audit: Audit) -> None:

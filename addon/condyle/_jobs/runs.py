@@ -11,9 +11,9 @@ import numpy as np
 from .._engines import ENGINES, create_engine
 from .._engines.protocol import Engine
 from .._errors import CondyleError
-from .._explore.plan import Rows
+from .._explore.analysis.review import agreement
 from .._explore.result import Result
-from .._explore.review import agreement
+from .._explore.sweep.plan import Rows
 from .._joints.joint import Joint
 from .pool import Pool
 from .progress import Progress

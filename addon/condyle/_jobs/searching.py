@@ -14,10 +14,10 @@ import numpy as np
 
 from .._arrays import Floats, Ints
 from .._engines.protocol import Engine
-from .._explore.apse import Apse
-from .._explore.plan import ROW, Rows, rows_of
 from .._explore.result import Result
-from .._explore.search_plan import NoSeed, SearchPlan
+from .._explore.search.apse import Apse
+from .._explore.search.plan import NoSeed, SearchPlan
+from .._explore.sweep.plan import ROW, Rows, rows_of
 from .._joints.joint import Joint
 from .._joints.score import Scores
 from .pool import Pool

@@ -9,8 +9,8 @@ import numpy as np
 from filelock import FileLock, Timeout
 
 from .._errors import CondyleError
-from .._explore.plan import ROW, Plan, Rows, plan_of
 from .._explore.result import Result
+from .._explore.sweep.plan import ROW, Plan, Rows, plan_of
 from .._files.atomic import check_outputs
 from .._files.checkpoint import Checkpoint
 from .._files.result_file import checkpoint_path, header_of, load_result, save_result

@@ -15,13 +15,13 @@ from .._arrays import Flags, Floats
 from .._engines import create_engine
 from .._engines.protocol import Engine
 from .._errors import CondyleError
-from .._explore.stride.audit import Audit, audit, score_link
-from .._explore.stride.contacts import resolved
-from .._explore.stride.fences import nearest_passing
-from .._explore.stride.model import Cycle, Foot, Goals
-from .._explore.stride.refinement import refine_cycle
-from .._explore.stride.seats import find_seats
 from .._joints.joint import Joint
+from .._stride.audit import Audit, audit, score_link
+from .._stride.contacts import resolved
+from .._stride.fences import nearest_passing
+from .._stride.model import Cycle, Foot, Goals
+from .._stride.refinement import refine_cycle
+from .._stride.seats import find_seats
 from .launch import Channel, Closed, start_worker
 from .pool import Task, worker_count
 

@@ -10,8 +10,8 @@ import numpy as np
 from .._arrays import Ints
 from .._engines.protocol import Engine
 from .._errors import CondyleError
-from .._explore.plan import ROW, Chunk, Plan, Rows
 from .._explore.result import Result
+from .._explore.sweep.plan import ROW, Chunk, Plan, Rows
 from .._joints.joint import Joint
 from .._limits import MAX_CONFIGURATIONS
 from .pool import Pool

@@ -13,11 +13,11 @@ import numpy as np
 from scipy.spatial.transform import Rotation
 
 from .._arrays import Flags, Floats
-from .._explore.stride.model import Foot, foot_of
 from .._geometry.mesh import Mesh, joined
 from .._joints.bone import Bone
 from .._joints.conventions import anatomical_frame
 from .._joints.joint import Joint
+from .._stride.model import Foot, foot_of
 from .calibrations import calibrated
 from .foot_bones import Metatarsal, Phalanx, Ungual
 from .long_bone import GeneratedBone, Trochlea, prism_for

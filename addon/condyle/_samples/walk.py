@@ -9,9 +9,9 @@ import numpy as np
 from scipy.spatial.transform import Rotation
 
 from .._arrays import Flags, Floats
-from .._explore.stride.model import Cycle, Goals
-from .._files.tables import read_table, write_table
+from .._files.tables.table import read_table, write_table
 from .._joints.pose import DEGREES_OF_FREEDOM
+from .._stride.model import Cycle, Goals
 
 # The last frame repeats the first, one stride further on.
 FRAMES = np.arange(1, 62)

@@ -10,7 +10,7 @@ from ..._body.parts import Part, Tissue
 from ..._body.shells import closed
 from ..._body.slicing import Drawing, Leg
 from ..._errors import CondyleError
-from ..._files.bodies import Built, Recipe, Scaling, from_drawing, from_meshes, read_body
+from ..._files.body.bodies import Built, Recipe, Scaling, from_drawing, from_meshes, read_body
 from . import tracing
 from .fields import path_of, typed
 

@@ -9,7 +9,7 @@ import numpy as np
 from scipy.spatial import cKDTree
 
 from ..._errors import CondyleError
-from ..._files.meshes import read_mesh
+from ..._files.meshes.mesh_file import read_mesh
 from ..._geometry.checks import METRES, Defect, check_bone
 from ..._geometry.cleanup import clean_bone
 from ..._geometry.mesh import Mesh

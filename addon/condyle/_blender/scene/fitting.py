@@ -14,10 +14,10 @@ from ..._errors import CondyleError, CondyleWarning
 from ..._geometry.mesh import Mesh
 from ..._joints.bone import Bone
 from ..._joints.conventions import flipped_frame
-from ..._joints.frames import Anatomy, FittedFrames, fit_frames
 from ..._joints.joint import Joint
 from ..._joints.pose import matrices, nearest_rigid
 from ..._joints.prism import Prism
+from ..._rigging.frames import Anatomy, FittedFrames, fit_frames
 from . import frames, joints, meshes, pose, records, rig
 from .frames import PlacedBone
 from .records import ROLES, Record

@@ -8,9 +8,9 @@ import bpy
 import numpy as np
 from mathutils import Euler, Matrix
 
-from ..._explore.stride.model import Cycle
 from ..._samples import walk
 from ..._samples.foot import ABOUT, NAME, NOTICE, deinonychus
+from ..._stride.model import Cycle
 from . import frames, ik, ik_motion, importing, joints, keys, meshes, pose, records, rig, saving, view
 
 _BONE, _HORN, _GROUND = (0.8, 0.69, 0.5, 1), (0.075, 0.05, 0.035, 1), (0.33, 0.34, 0.36, 1)

@@ -8,8 +8,8 @@ import gpu
 import numpy as np
 
 from ..._arrays import Floats
-from ..._explore.stride.audit import Audit
 from ..._figures import palette
+from ..._stride.audit import Audit
 from . import flat, map_overlay, records, stride_checks
 
 # Failing is warm and passing is cool, and the two differ in lightness too.

@@ -11,8 +11,8 @@ from mathutils import Euler, Matrix
 
 from ..._arrays import Floats, Ints
 from ..._errors import CondyleError, CondyleWarning
-from ..._files.point_tracks import PointTrack
-from ..._files.table_layout import key_of
+from ..._files.motion.point_tracks import PointTrack
+from ..._files.tables.layout import key_of
 from . import ik, joints, keys, pose, rig, strides
 from .ik import Puppet
 

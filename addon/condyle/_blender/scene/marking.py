@@ -7,11 +7,11 @@ import numpy as np
 
 from ..._arrays import Flags, Ints
 from ..._errors import CondyleError, CondyleWarning
-from ..._geometry.growing import Grower
 from ..._geometry.mesh import Mesh
-from ..._geometry.splitting import split_patch
 from ..._joints.joint import TWO_PATCHES
-from ..._joints.sides import medial_first
+from ..._rigging.growing import Grower
+from ..._rigging.sides import medial_first
+from ..._rigging.splitting import split_patch
 from . import fitting, frames, joints, meshes, patches, records
 from .records import Record
 

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from ..._errors import CondyleError
-from ..._explore.measured import Motion
+from ..._explore.analysis.measured import Motion
 from . import chores, joints, pose, records, rig
 from .records import Record
 from .strides import LAST_FRAME

@@ -10,9 +10,9 @@ import numpy as np
 from bpy.props import BoolProperty, EnumProperty, FloatProperty, PointerProperty, StringProperty
 
 from ..._errors import CondyleError
+from ..._explore.analysis.review import calibration_after
+from ..._explore.analysis.summary import Extent, extents_of
 from ..._explore.result import HIGH_SCORE, Result
-from ..._explore.review import calibration_after
-from ..._explore.summary import Extent, extents_of
 from ..._figures.orbit import Cubes
 from ..._figures.pose_map import PoseMap
 from . import events, fields, joints, measured, pose, records

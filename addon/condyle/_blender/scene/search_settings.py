@@ -6,8 +6,8 @@ import bpy
 from bpy.props import BoolProperty, EnumProperty, FloatProperty, FloatVectorProperty, IntProperty
 
 from ..._api.background import Searching
-from ..._explore.search_plan import RESOLUTION, plan_search
-from ..._files.poses import read_poses
+from ..._explore.search.plan import RESOLUTION, plan_search
+from ..._files.motion.poses import read_poses
 from ..._joints.pose import ANGLES, DEGREES_OF_FREEDOM
 from ..._limits import MAX_BUDGET
 from . import fields, joints, pose, records, sweep_settings

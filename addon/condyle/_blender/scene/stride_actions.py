@@ -10,7 +10,7 @@ from mathutils import Matrix
 
 from ..._arrays import Floats
 from ..._errors import CondyleError
-from ..._explore.stride.model import Cycle, Foot, placements, unwrapped
+from ..._stride.model import Cycle, Foot, placements, unwrapped
 from . import frames, keys, pose, records, rig, strides
 from .records import Record
 

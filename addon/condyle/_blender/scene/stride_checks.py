@@ -8,10 +8,10 @@ import bpy
 import numpy as np
 
 from ..._errors import CondyleError
-from ..._explore.stride.audit import Audit, audit, score_link
-from ..._explore.stride.model import Goals
-from ..._explore.stride.seats import units_of
 from ..._joints.pose import wrapped
+from ..._stride.audit import Audit, audit, score_link
+from ..._stride.model import Goals
+from ..._stride.seats import units_of
 from . import events, joints, keys, live, meshes, records, stride_actions, strides
 
 # In the units of `units_of`: a pose that is further than this from the checked one has been changed.

@@ -11,8 +11,8 @@ import numpy as np
 
 from ..._arrays import Floats
 from ..._errors import CondyleError
-from ..._explore.stride.model import carried, placements
-from ..._explore.stride.seats import units_of
+from ..._stride.model import carried, placements
+from ..._stride.seats import units_of
 from . import drawing, joints, strides
 from .records import Record
 

@@ -10,11 +10,11 @@ import numpy as np
 
 from ..._arrays import Floats
 from ..._errors import CondyleError
-from ..._explore.stride.audit import Audit
-from ..._explore.stride.contacts import resolved
-from ..._explore.stride.model import Cycle, Foot, Goals
 from ..._jobs.strides import nearest_pose, refine
 from ..._joints.pose import wrapped
+from ..._stride.audit import Audit
+from ..._stride.contacts import resolved
+from ..._stride.model import Cycle, Foot, Goals
 from . import chores, events, fields, keys, live, pose, records, stride_actions, stride_checks, strides
 from .records import Record
 

@@ -10,12 +10,12 @@ import numpy as np
 
 from ..._arrays import Flags, Floats, Ints
 from ..._errors import CondyleError, CondyleWarning
-from ..._explore.stride.contacts import loops
-from ..._explore.stride.model import ROOT, Cycle, Foot, Goals, Link, carried
 from ..._files.frame_ranges import among
 from ..._geometry.mesh import Mesh
 from ..._joints.pose import wrapped
 from ..._limits import MAX_FRAMES
+from ..._stride.contacts import loops
+from ..._stride.model import ROOT, Cycle, Foot, Goals, Link, carried
 from . import fields, frames, joints, meshes, pose, records
 from .records import Record
 

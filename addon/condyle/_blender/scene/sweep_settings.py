@@ -8,7 +8,7 @@ import platformdirs
 from bpy.props import BoolProperty, EnumProperty, FloatProperty, FloatVectorProperty, IntProperty
 
 from ..._explore.grid import Grid
-from ..._explore.plan import REFINE_THRESHOLD, Plan
+from ..._explore.sweep.plan import REFINE_THRESHOLD, Plan
 from ..._jobs.pool import MAX_WORKERS, usable_cores
 from ..._joints.pose import ANGLES
 from . import fields

@@ -11,7 +11,7 @@ import bpy
 
 from ..._api.background import Comparing, Searching, Sweeping
 from ..._errors import CondyleError
-from ..._explore.review import calibration_after
+from ..._explore.analysis.review import calibration_after
 from ..._files.result_file import load_result
 from ..._jobs.background import Entry, Queue, State
 from . import events, fields, joints, meshes, pose_map, records, sweep_settings

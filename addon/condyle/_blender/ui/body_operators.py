@@ -11,8 +11,8 @@ from mathutils import Euler
 from ..._body.parts import Tissue
 from ..._errors import CondyleError
 from ..._files.atomic import check_outputs
-from ..._files.slices import write_slices
-from ..._files.tables import write_table
+from ..._files.body.slices import write_slices
+from ..._files.tables.table import write_table
 from ..scene import body, body_display, body_sample, body_settings, body_sources, fields, tracing
 from . import base
 

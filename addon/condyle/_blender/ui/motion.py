@@ -9,8 +9,8 @@ import numpy as np
 from bpy.props import BoolProperty, EnumProperty, IntVectorProperty, PointerProperty, StringProperty
 
 from ..._errors import CondyleError
+from ..._explore.analysis.measured import Motion
 from ..._explore.lookup import place
-from ..._explore.measured import Motion
 from ..._files.atomic import check_outputs
 from ..scene import chores, fields, joints, measured, pose_map, records
 from . import base, widgets

@@ -11,7 +11,7 @@ from bpy_extras.view3d_utils import region_2d_to_origin_3d, region_2d_to_vector_
 
 from ..._arrays import Flags
 from ..._errors import CondyleError, CondyleWarning
-from ..._geometry.growing import DEFAULT_TOLERANCE
+from ..._rigging.growing import DEFAULT_TOLERANCE
 from ..scene import marking, meshes, modes, patches, records
 from ..scene.records import Record
 from . import base, widgets

@@ -8,8 +8,8 @@ import bpy
 from bpy.props import BoolProperty, EnumProperty
 
 from ..._errors import CondyleError
-from ..._explore.review import doubts
-from ..._explore.summary import extents_of
+from ..._explore.analysis.review import doubts
+from ..._explore.analysis.summary import extents_of
 from ..._figures.pose_map import described
 from ..._files.atomic import check_outputs
 from ..scene import chores, fields, measured, pose_map, records
@@ -181,7 +181,7 @@ class CONDYLE_OT_export_result(_Saving):
     check_existing: BoolProperty(default=True, options={"HIDDEN"})
 
     def writer(self, context: Any, entry: pose_map.Shown, path: Path) -> Any:
-        from ..._files.pose_export import write_scores
+        from ..._files.motion.pose_export import write_scores
 
         return partial(write_scores, path, entry.result)
 

@@ -10,7 +10,7 @@ import bpy
 from ..._api import bodies, phylogeny
 from ..._errors import CondyleError
 from ..._files.atomic import write_bytes
-from ..._files.specimens import read_specimens
+from ..._files.body.specimens import read_specimens
 from ..scene import body, body_settings, fields
 from . import base, pictures, widgets
 from .body_panel import Subpanel

@@ -8,7 +8,7 @@ from bpy.props import BoolProperty, FloatProperty, StringProperty
 from bpy_extras.io_utils import ImportHelper
 
 from ..._errors import CondyleError
-from ..._files.point_tracks import read_point_tracks
+from ..._files.motion.point_tracks import read_point_tracks
 from ..scene import fields, foot_sample, ik, ik_motion, modes, pose, records, rig, strides
 from . import base, widgets
 

@@ -27,7 +27,7 @@ def add(commands: Commands) -> None:
 def run(args: argparse.Namespace) -> None:
     from ..._api.bodies import agility_rows
     from ..._body.agility import SEMICIRCLE_NOTE
-    from ..._files import specimens
+    from ..._files.body import specimens
     from ..columns import aligned
 
     check_outputs([args.output, args.plot], [args.table])

@@ -17,8 +17,8 @@ def add(commands: Commands) -> None:
 
 
 def _run(args: argparse.Namespace) -> None:
-    from ..._files.meshes import read_mesh
-    from ..._files.units import canonical
+    from ..._files.meshes.mesh_file import read_mesh
+    from ..._files.tables.units import canonical
     from ..._geometry.checks import check_bone
 
     mesh = read_mesh(args.mesh)

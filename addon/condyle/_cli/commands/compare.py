@@ -76,7 +76,7 @@ def _sensitivity(args: argparse.Namespace) -> None:
 
 
 def _check(args: argparse.Namespace, figure: Path | None) -> None:
-    from ..._explore.regions import check_threshold
+    from ..._explore.analysis.regions import check_threshold
     from ..._figures.style import format_of
 
     check_threshold(args.threshold)
@@ -88,7 +88,7 @@ def _report(
     first: "Result", second: "Result", figure: Path | None, args: argparse.Namespace, files: dict[str, Any]
 ) -> None:
     from ..._api.figures import plot_comparison
-    from ..._explore.comparison import compare
+    from ..._explore.analysis.comparison import compare
     from ..._files.comparison_table import write_comparison_table
 
     comparison = compare(first, second, args.threshold)

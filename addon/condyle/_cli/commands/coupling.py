@@ -21,9 +21,9 @@ def add(commands: Commands) -> None:
 
 
 def _run(args: argparse.Namespace) -> None:
-    from ..._explore.coupling import coupling_of
+    from ..._explore.analysis.coupling import coupling_of
     from ..._files.result_file import load_result
-    from ..._files.tables import write_table
+    from ..._files.tables.table import write_table
 
     check_outputs([args.output], [args.result])
     coupling = coupling_of(load_result(args.result), args.threshold)

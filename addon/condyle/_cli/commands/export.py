@@ -25,8 +25,8 @@ def add(commands: Commands) -> None:
 def _run(args: argparse.Namespace) -> None:
     import numpy as np
 
-    from ..._explore.regions import check_threshold
-    from ..._files.pose_export import write_maya, write_romfinder, write_scores
+    from ..._explore.analysis.regions import check_threshold
+    from ..._files.motion.pose_export import write_maya, write_romfinder, write_scores
     from ..._files.result_file import load_result
 
     check_outputs([args.output], [args.result])

@@ -25,7 +25,7 @@ def add(commands: Commands) -> None:
 def _run(args: argparse.Namespace) -> None:
     import numpy as np
 
-    from ..._files.meshes import read_mesh
+    from ..._files.meshes.mesh_file import read_mesh
     from ..._geometry.fits import fit_cylinder, fit_plane, fit_sphere
 
     mesh = read_mesh(args.mesh)

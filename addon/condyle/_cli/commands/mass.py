@@ -10,7 +10,7 @@ from ..._files.atomic import check_outputs
 from ..arguments import Commands
 
 if TYPE_CHECKING:
-    from ..._files.bodies import Built
+    from ..._files.body.bodies import Built
 
 
 def add(commands: Commands) -> None:
@@ -68,7 +68,7 @@ def _add_agility(group: Any) -> None:
 
 def run(args: argparse.Namespace) -> None:
     from ..._api.bodies import describe, recipe_of
-    from ..._files.bodies import Scaling, read_body
+    from ..._files.body.bodies import Scaling, read_body
 
     _check_outputs(args)
     scaling = Scaling(args.scale, args.length, args.known_length, args.drawn_length)
@@ -92,8 +92,8 @@ def _check_outputs(args: argparse.Namespace) -> None:
 def _write(args: argparse.Namespace, built: "Built", found: dict[str, Any]) -> None:
     from ..._api.bodies import record
     from ..._body.loft import loft
-    from ..._files.meshes import write_ply
-    from ..._files.slices import write_slices
+    from ..._files.body.slices import write_slices
+    from ..._files.meshes.mesh_file import write_ply
     from ..._geometry.mesh import joined
 
     if args.write_slices:

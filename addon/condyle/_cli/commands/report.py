@@ -33,8 +33,8 @@ def run_report(args: argparse.Namespace) -> None:
 
 
 def run_volume(args: argparse.Namespace) -> None:
-    from ..._explore.regions import check_threshold
-    from ..._explore.summary import extents_of, numbers_of
+    from ..._explore.analysis.regions import check_threshold
+    from ..._explore.analysis.summary import extents_of, numbers_of
     from ..._files.result_file import load_result
 
     check_threshold(args.threshold)

@@ -53,7 +53,7 @@ def _run(args: argparse.Namespace) -> None:
 
 def _joint_files(folder: Path) -> dict[Path, Callable[[Path], None]]:
     from ..._files.joint_file import save_joint
-    from ..._files.tables import write_table
+    from ..._files.tables.table import write_table
     from ..._joints.pose import DEGREES_OF_FREEDOM
     from ..._samples.foot import deinonychus
     from ..._samples.walk import stored_cycle

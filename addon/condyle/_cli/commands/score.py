@@ -30,8 +30,8 @@ def _run(args: argparse.Namespace) -> None:
     import numpy as np
 
     from ..._api.scores import score
-    from ..._files.poses import read_poses
-    from ..._files.tables import write_table
+    from ..._files.motion.poses import read_poses
+    from ..._files.tables.table import write_table
     from ..._joints.pose import DEGREES_OF_FREEDOM
     from ..._joints.score import SUBSCORES
 

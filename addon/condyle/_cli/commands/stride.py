@@ -11,7 +11,7 @@ from ..arguments import Commands
 from ..in_blender import is_blend, opened_blend, silenced_blender
 
 if TYPE_CHECKING:
-    from ..._explore.stride.audit import Audit
+    from ..._stride.audit import Audit
 
 
 def add(commands: Commands) -> None:
@@ -87,7 +87,7 @@ def _prepared(args: argparse.Namespace) -> tuple[Any, list[Any]]:
     import bpy
 
     from ..._blender.scene import strides
-    from ..._explore.stride.model import Goals
+    from ..._stride.model import Goals
 
     scene: Any = bpy.context.scene
     feet = {armature.name if armature else "none": chosen for armature, chosen in strides.feet(scene).items()}

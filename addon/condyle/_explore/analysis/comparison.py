@@ -1,0 +1,132 @@
+"""Two sweeps side by side: where their scores differ, and how far their high-scoring regions overlap."""
+
+import warnings
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from ..._arrays import Flags, Floats, Ints
+from ..._errors import CondyleError, CondyleWarning
+from ..result import HIGH_SCORE, Result
+from .regions import check_threshold
+
+_DECIMALS = 6
+
+
+@dataclass(frozen=True, eq=False)
+class Comparison:
+    """One row for each rotation that both sweeps have. Each sweep is scored against its own calibration.
+
+    rotations: (n, 3). cell: (n,) the larger of the two cells' edges.
+    rows: (2, n) the rows of the first and of the second result.
+    """
+
+    first: Result
+    second: Result
+    threshold: float
+    rotations: Floats
+    cell: Floats
+    rows: Ints
+
+    @property
+    def scores(self) -> Floats:
+        """(2, n), NaN where not viable."""
+        return np.stack([self.first.score[self.rows[0]], self.second.score[self.rows[1]]])
+
+    @property
+    def difference(self) -> Floats:
+        """The second score less the first; NaN unless both are viable."""
+        first, second = self.scores
+        return second - first
+
+    @property
+    def viable(self) -> Flags:
+        """(2, n)"""
+        return np.stack([self.first.viable[self.rows[0]], self.second.viable[self.rows[1]]])
+
+    @property
+    def high(self) -> Flags:
+        """(2, n): whether each reaches the threshold."""
+        pairs = zip((self.first, self.second), self.rows, strict=True)
+        return np.stack([result.at_least(self.threshold)[rows] for result, rows in pairs])
+
+    @property
+    def overlap(self) -> float | None:
+        """The high-scoring regions' intersection over their union, by cosine-corrected volume; None without either."""
+        either = self._weight(np.logical_or(*self.high))
+        return self._weight(np.logical_and(*self.high)) / either if either else None
+
+    @property
+    def shared(self) -> tuple[float | None, float | None]:
+        """For each sweep, the share of its high-scoring region that is high-scoring in the other too."""
+        both = self._weight(np.logical_and(*self.high))
+        first, second = (both / own if (own := self._weight(high)) else None for high in self.high)
+        return first, second
+
+    @property
+    def summary(self) -> dict[str, Any]:
+        """The figures, in JSON's types."""
+        differences = self.difference[np.isfinite(self.difference)]
+        return {
+            "rotations": len(self.rotations),
+            "threshold": self.threshold,
+            "overlap": self.overlap,
+            **dict(zip(("share_of_first", "share_of_second"), self.shared, strict=True)),
+            "viable_in_one": int(np.logical_xor(*self.viable).sum()),
+            "mean_difference": float(differences.mean()) if len(differences) else None,
+            "largest_difference": float(differences[np.abs(differences).argmax()]) if len(differences) else None,
+            "provisional": self.first.provisional or self.second.provisional,
+        }
+
+    @property
+    def sentences(self) -> list[str]:
+        found = self.summary
+        lines = ["{rotations:,} rotations compared; {viable_in_one:,} are viable in only one sweep"]
+        if found["overlap"] is None:
+            lines.append("Neither sweep scores {threshold:g} at these rotations")
+        else:
+            lines.append("The regions scoring {threshold:g} and up overlap by {overlap:.1%} (intersection over union)")
+        if found["overlap"]:
+            lines[-1] += ": {share_of_first:.1%} of the first and {share_of_second:.1%} of the second"
+        if found["mean_difference"] is not None:
+            lines.append("Second score less first: mean {mean_difference:+.2f}, largest {largest_difference:+.2f}")
+        if found["provisional"]:
+            lines.append("The scores are provisional, as only part of pose space was swept")
+        return [line.format(**found) for line in lines]
+
+    def _weight(self, chosen: Flags) -> float:
+        varied = int((self.rotations.min(axis=0) < self.rotations.max(axis=0)).sum())
+        abad, half = np.radians(self.rotations[chosen, 1]), np.radians(self.cell[chosen]) / 2
+        # The mean of cos(abad) over the cell, which at a pole is small but not zero.
+        cosine = (np.sin(np.minimum(abad + half, np.pi / 2)) - np.sin(np.maximum(abad - half, -np.pi / 2))) / (2 * half)
+        return float((self.cell[chosen] ** varied * cosine).sum())
+
+
+def compare(first: Result, second: Result, threshold: float = HIGH_SCORE) -> Comparison:
+    check_threshold(threshold)
+    for result in (first, second):
+        if result.grid is None:
+            raise CondyleError(f"only sweeps can be compared, and the result for {result.name} is a {result.method}")
+    _, *rows = np.intersect1d(*_identities(first.rotations, second.rotations), return_indices=True)
+    if not len(rows[0]):
+        raise CondyleError("these sweeps have no rotation in common; sweep both with the same step and ranges")
+    if (first.kind == "ankle") != (second.kind == "ankle"):
+        _warn("an ankle is straight at fe = 180 and other joints at 0, so these two maps do not line up")
+    if first.grid and second.grid and first.grid.axes != second.grid.axes:
+        _warn(f"these sweeps have different grids; only the {len(rows[0]):,} rotations in both are compared")
+    cell = np.maximum(first.cell[rows[0]], second.cell[rows[1]])
+    return Comparison(first, second, threshold, first.rotations[rows[0]], cell, np.stack(rows))
+
+
+def _identities(first: Floats, second: Floats) -> tuple[Ints, Ints]:
+    """A whole number for each rotation, equal where the rotations are."""
+    numbers = np.zeros(len(first) + len(second), dtype=np.int64)
+    for axis in range(3):
+        values, ranks = np.unique(np.r_[first[:, axis], second[:, axis]].round(_DECIMALS), return_inverse=True)
+        numbers = numbers * len(values) + ranks
+    return numbers[: len(first)], numbers[len(first) :]
+
+
+def _warn(message: str) -> None:
+    warnings.warn(message, CondyleWarning, stacklevel=3)

@@ -1,0 +1,1 @@
+"""The search after APSE, which needs no grid."""

@@ -1,0 +1,1 @@
+"""Tables of poses, and recordings of motion."""

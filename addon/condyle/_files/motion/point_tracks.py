@@ -1,0 +1,62 @@
+"""Tracks of points, such as toe tips: a table with columns NAME_x, NAME_y and NAME_z, as XMALab's 3D points have."""
+
+import re
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from ..._arrays import Floats, Ints
+from ..._errors import CondyleError
+from ..tables.layout import split_unit
+from ..tables.table import Table, read_table
+from .poses import FRAME, frames_of
+
+_HEADING = re.compile(r"(.+?)[_ .](r?[xyz])", re.IGNORECASE)
+
+
+@dataclass(frozen=True, eq=False)
+class PointTrack:
+    """(n,) rising frames and (n, 3) places. `turns` are (n, 3) degrees about X, then Y, then Z, if there are any.
+
+    missing: how many of the table's frames were left out, because the point has no place in them.
+    """
+
+    frames: Ints
+    places: Floats
+    turns: Floats | None
+    missing: int
+
+
+def read_point_tracks(path: Path, unit: str) -> dict[str, PointTrack]:
+    """By name. Places are converted to `unit` where a heading states another."""
+    table = read_table(path, lambda key: key[-1:] in ("x", "y", "z") or key == "frame")
+    columns: dict[str, dict[str, int]] = {}
+    for place, heading in enumerate(table.headings):
+        match = _HEADING.fullmatch(split_unit(heading)[0])
+        if match and columns.setdefault(match[1], {}).setdefault(match[2].lower(), place) != place:
+            raise CondyleError(f"{path}: two columns are named `{heading}`")
+    if not columns:
+        raise CondyleError(f"{path} has no track; a track is three columns such as III_x, III_y and III_z")
+    frames = frames_of(table, table.find(*FRAME))
+    unique, rows, counts = np.unique(frames, return_index=True, return_counts=True)
+    if counts.max() > 1:
+        raise CondyleError(f"{path}: frame {unique[counts.argmax()]} is there more than once")
+    tracks = {}
+    for name, places in columns.items():
+        turned = any(axis.startswith("r") for axis in places)
+        values = _numbers(table, name, places, ("x", "y", "z", "rx", "ry", "rz")[: 6 if turned else 3], unit)[rows]
+        known = ~np.isnan(values[:, 0])
+        turns = np.unwrap(values[known, 3:], period=360, axis=0) if turned else None
+        tracks[name] = PointTrack(unique[known], values[known, :3], turns, int((~known).sum()))
+    return tracks
+
+
+def _numbers(table: Table, name: str, places: dict[str, int], axes: tuple[str, ...], unit: str) -> Floats:
+    for axis in axes:
+        if axis not in places:
+            raise CondyleError(f"{table.path} has no column `{name}_{axis}`")
+    values = np.stack([table.numbers(places[a], unit="deg" if "r" in a else unit, missing=True) for a in axes], axis=1)
+    for row in np.flatnonzero(np.isnan(values).any(axis=1) & ~np.isnan(values).all(axis=1))[:1]:
+        raise CondyleError(f"{table.where(row)}: {name} has only some of its {len(axes)} values")
+    return values

@@ -1,0 +1,154 @@
+"""What is wrong with a cycle, by joint and frame. It knows nothing of how the cycle was made."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from .._arrays import Flags, Floats
+from .._engines.protocol import Engine
+from .._joints.pose import wrapped
+from .._joints.score import Scores
+from .contacts import over_ground, runs
+from .model import Cycle, Foot, Goals
+from .obstacles import bodies, contacts, link_of, lowest_points
+from .seats import units_of
+
+# As shares of the foot's length: how far a planted tip may slide, and what single precision may sink a bone by.
+MOST_SLIDE, _SUNK = 0.01, 1e-4
+# In the units of `units_of`.
+_CLOSED = 0.01
+# These fail a frame. The names of all kinds are in the commands' output: keep them.
+ARTICULATION = ("uncalibrated", "not_viable", "low_score", "outside_prism", "half_frame")
+_WORDS = {
+    "uncalibrated": "has no current calibration, so it cannot be held to {threshold:g}; sweep it first",
+    "not_viable": "is not viable on {frames}",
+    "low_score": "scores below {threshold:g} on {frames} (lowest {lowest:.1f})",
+    "outside_prism": "is outside its prism on {frames}",
+    "half_frame": "is not viable halfway from {frames} to the next",
+    "ground": "has its bone or sheath in the ground on {frames}",
+    "neighbour": "has its bone or sheath in a neighbouring toe on {frames}",
+    "slide": "lets its planted tip slide on {frames}",
+    "loop": "does not return to its first pose on {frames}",
+}
+
+
+class Fault(NamedTuple):
+    kind: str
+    joint: str
+    frames: list[float]
+    message: str
+
+
+@dataclass(frozen=True, eq=False)
+class Audit:
+    """`flags` has (frames, links) flags for each kind of fault. `slide` is the worst, in lengths of the foot."""
+
+    foot: Foot
+    cycle: Cycle
+    goals: Goals
+    scores: Sequence[Scores]
+    flags: dict[str, Flags]
+    slide: float | None
+
+    @cached_property
+    def score(self) -> Floats:
+        """(frames, links); NaN where a pose is not viable or its joint is not calibrated."""
+        return np.stack([each.score for each in self.scores], axis=1)
+
+    @cached_property
+    def failing(self) -> Flags:
+        """(frames, links): where a joint does not articulate, or cannot be shown to."""
+        return np.any([self.flags[kind] for kind in ARTICULATION], axis=0)
+
+    @cached_property
+    def faults(self) -> list[Fault]:
+        found = []
+        for kind, flags in self.flags.items():
+            for index in np.flatnonzero(flags.any(axis=0)):
+                name, own = self.foot.names[index], flags[:, index]
+                # Rounded down, so that a failing score never reads as the threshold.
+                lowest = np.floor(10 * self.score[own, index].min()) / 10
+                words = _WORDS[kind].format(frames=self.named(own), threshold=self.goals.threshold, lowest=lowest)
+                found.append(Fault(kind, name, self.cycle.frames[own].tolist(), f"{name} {words}"))
+        return found
+
+    @property
+    def headline(self) -> str:
+        count, failing = len(self.cycle.frames), int(self.failing.any(axis=1).sum())
+        if failing:
+            return f"{failing} of {count} frames fail"
+        return f"All {count} frames pass; the lowest score is {np.floor(10 * self.score.min()) / 10:.1f}"
+
+    def named(self, flags: Flags) -> str:
+        spans = [dict.fromkeys(f"{frame:g}" for frame in self.cycle.frames[run[[0, -1]]]) for run in runs(flags)]
+        return f"frame{'s' * int(flags.sum() > 1)} {', '.join('-'.join(span) for span in spans)}"
+
+    def summary(self) -> dict[str, Any]:
+        """As JSON values."""
+        frames = self.cycle.frames
+        joints = {
+            name: {
+                "lowest_score": None if np.isnan(score).all() else float(np.nanmin(score)),
+                "failing_frames": frames[failing].tolist(),
+            }
+            for name, score, failing in zip(self.foot.names, self.score.T, self.failing.T, strict=True)
+        }
+        return {
+            "passed": not self.failing.any(),
+            "threshold": self.goals.threshold,
+            "engine": self.scores[0].engine,
+            "frames": frames[[0, -1]].tolist(),
+            "failing_frames": frames[self.failing.any(axis=1)].tolist(),
+            "joints": joints,
+            "slide": self.slide,
+            "faults": [fault._asdict() for fault in self.faults],
+        }
+
+
+def score_link(engine: Engine, *, poses: Floats, halves: Floats) -> tuple[Scores, Flags]:
+    """The scores of (n, 6) poses, and whether the (n - 1, 6) between them are viable."""
+    return engine.score(poses), engine.viable(halves)
+
+
+def audit(foot: Foot, cycle: Cycle, goals: Goals, scored: Sequence[tuple[Scores, Flags]]) -> Audit:
+    """`scored` is what `score_link` gave for each link. Only the loop and the contacts that `goals` state count."""
+    flags = {kind: np.zeros(cycle.configurations.shape[:2], dtype=bool) for kind in _WORDS}
+    for index, (link, (scores, halves)) in enumerate(zip(foot.links, scored, strict=True)):
+        poses = cycle.configurations[:, index]
+        flags["uncalibrated"][:, index] = scores.max_raw is None
+        flags["not_viable"][:, index] = ~scores.viable
+        flags["low_score"][:, index] = scores.score < goals.threshold
+        flags["outside_prism"][:, index] = ~link.joint.prism.contains(poses[:, 3:])
+        flags["half_frame"][:-1, index] = ~halves & scores.viable[:-1] & scores.viable[1:]
+        apart = np.r_[wrapped(poses[-1, :3] - poses[0, :3]), poses[-1, 3:] - poses[0, 3:]] / units_of(link.joint)
+        flags["loop"][-1, index] = bool(goals.loop) and np.abs(apart).max() > _CLOSED
+    placed = bodies(foot, cycle)
+    if goals.ground is not None:
+        for index, _, heights in lowest_points(foot, placed):
+            flags["ground"][:, index] |= heights < goals.ground - _SUNK * foot.length
+    for contact in contacts(foot, placed, 0):
+        for body in (contact.body, contact.other):
+            flags["neighbour"][contact.frame, link_of(foot, body)] |= contact.crossing and body < len(foot.links)
+    paths, slides = over_ground(foot, cycle, goals), []
+    for index, planted in goals.planted.items():
+        for run in _contacts(planted, loop=bool(goals.loop)):
+            path = _joined(paths[index], run)
+            slides.append(max(float(np.linalg.norm(path - point, axis=1).max()) for point in path) / foot.length)
+            flags["slide"][run, index] = slides[-1] >= MOST_SLIDE
+    return Audit(foot, cycle, goals, [scores for scores, _ in scored], flags, max(slides, default=None))
+
+
+def _contacts(planted: Flags, *, loop: bool) -> list[Any]:
+    """A contact that spans a loop's seam is one contact."""
+    found = runs(planted)
+    if loop and len(found) > 1 and planted[0] and planted[-1]:
+        return [np.r_[found[-1], found[0]], *found[1:-1]]
+    return list(found)
+
+
+def _joined(path: Floats, run: Any) -> Floats:
+    """Past the seam, the path goes on from where the loop ended."""
+    return path[run] + np.outer(run < run[0], path[-1] - path[0])

@@ -1,0 +1,184 @@
+"""Least squares over all of a cycle's values at once, with demands on its poses and on points of its bones.
+
+The unknowns are the configurations in the units of `units_of`, flattened from (frames, links, 6). A loop's last
+frame has none of its own.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Any, NamedTuple
+
+import numpy as np
+from scipy import sparse
+from scipy.sparse.linalg import splu
+
+from .._arrays import Flags, Floats, Ints, dot
+from .._joints.pose import prism_matrices, rotation_matrices
+from .model import Cycle, Foot, carried, placements
+from .obstacles import bodies
+from .seats import units_of
+
+WORLD = -1
+_STEPS, _HALVINGS = 12, 6
+# In units: a step that is longer than the first is cut short, and one that is shorter than the second is the last.
+_LONGEST, _SETTLED = 20.0, 0.02
+
+
+class Demands(NamedTuple):
+    """Each row's value should reach its `bound`, and if it is `exact` not pass it.
+
+    A miss costs `weight` times its square up to `give`, and grows only linearly from there. So a demand that
+    cannot be met pulls with a limited force, and cannot drag the joints out of articulation.
+    """
+
+    bound: Floats
+    weight: Floats
+    give: Floats
+    exact: Flags
+
+
+class Points(NamedTuple):
+    """Each row's value is direction · (a point of one body on one frame, less a point of another, or of WORLD)."""
+
+    direction: Floats
+    frame: Ints
+    body: Ints
+    point: Floats
+    other_frame: Ints
+    other: Ints
+    other_point: Floats
+
+
+def demands(bound: Floats, weight: float, give: float = np.inf, *, exact: bool = False) -> Demands:
+    return Demands(bound, np.full(len(bound), weight), np.full(len(bound), give), np.full(len(bound), exact))
+
+
+def stacked(parts: Sequence[Any]) -> Any:
+    """Several Demands, or several Points, as one."""
+    return type(parts[0])(*(np.concatenate(columns) for columns in zip(*parts, strict=True)))
+
+
+class Unknowns:
+    """Between a cycle and its unknowns."""
+
+    def __init__(self, foot: Foot, cycle: Cycle, *, loop: bool) -> None:
+        self.foot, self._cycle = foot, cycle
+        self.units = np.array([units_of(link.joint) for link in foot.links])
+        self.count = len(cycle.frames) - loop
+        self.size = self.count * self.units.size
+        # For every frame, (frames, links, 6): the place of each value among the unknowns.
+        self.places = np.arange(self.size).reshape(self.count, -1, 6)[np.arange(len(cycle.frames)) % self.count]
+        self._moves = np.zeros((len(foot.links) + len(foot.roots) + 1, len(foot.links)), dtype=bool)
+        for index in range(len(foot.links)):
+            self._moves[index, foot.chain(index)] = True
+
+    def cycle(self, values: Floats) -> Cycle:
+        return replace(self._cycle, configurations=values[self.places] * self.units)
+
+    def rows(self, places: Ints, factors: Floats) -> Any:
+        """A sparse matrix from (m, k) places and their factors."""
+        rows = np.arange(len(places)).repeat(places.shape[1])
+        entries = np.broadcast_to(factors, places.shape).ravel()
+        return sparse.csr_matrix((entries, (rows, places.ravel())), shape=(len(places), self.size))
+
+    def measure(self, values: Floats, points: Points) -> Floats:
+        own, other = self._ends(self.cycle(values), points)
+        return dot(points.direction, own - other)
+
+    def slopes(self, values: Floats, points: Points) -> Any:
+        """The sparse Jacobian of `measure`."""
+        cycle = self.cycle(values)
+        axes, centres = self._axes(cycle)
+        ends = (points.frame, points.body, 1), (points.other_frame, points.other, -1)
+        total = sparse.csr_matrix((len(points.frame), self.size))
+        for at, (frames, body, sign) in zip(self._ends(cycle, points), ends, strict=True):
+            row, link = np.nonzero(self._moves[body])
+            frame, direction = frames[row], sign * points.direction[row, None]
+            turning = np.radians(dot(axes[frame, link, :3], np.cross(at[row, None] - centres[frame, link], direction)))
+            entries = np.c_[turning, dot(axes[frame, link, 3:], direction)] * self.units[link]
+            total += sparse.csr_matrix(
+                (entries.ravel(), (row.repeat(6), self.places[frame, link].ravel())), total.shape
+            )
+        return total
+
+    def _ends(self, cycle: Cycle, points: Points) -> tuple[Floats, Floats]:
+        placed = bodies(self.foot, cycle)
+        placed = np.concatenate([placed, np.broadcast_to(np.eye(4), (len(placed), 1, 4, 4))], axis=1)
+        return (
+            carried(placed[points.frame, points.body], points.point),
+            carried(placed[points.other_frame, points.other], points.other_point),
+        )
+
+    def _axes(self, cycle: Cycle) -> tuple[Floats, Floats]:
+        """In the world: (n, links, 6, 3) directions of the six values, and (n, links, 3, 3) centres of the turns."""
+        proximal, distal = placements(self.foot, cycle)
+        axes, centres = np.empty((*distal.shape[:2], 6, 3)), np.empty((*distal.shape[:2], 3, 3))
+        for index, link in enumerate(self.foot.links):
+            fixed, mobile = proximal[:, index] @ link.fixed, distal[:, index] @ link.mobile
+            turn, angles = fixed[:, :3, :3], cycle.configurations[:, index, :3]
+            flexed = turn @ rotation_matrices(angles * [1, 0, 0])
+            axes[:, index, :3] = np.stack([turn[..., 2], flexed[..., 1], mobile[:, :3, 0]], axis=1)
+            axes[:, index, 3:] = (turn @ prism_matrices(angles, turning=link.joint.turning)).transpose(0, 2, 1)
+            centres[:, index] = mobile[:, None, :3, 3]
+            centres[:, index, 0] = (fixed if link.joint.turning else mobile)[:, :3, 3]
+        return axes, centres
+
+
+@dataclass(frozen=True, eq=False)
+class Problem:
+    """`wanted` has a row for each row of `matrix`, and then one for each of `points`. Only `free` unknowns change."""
+
+    unknowns: Unknowns
+    matrix: Any
+    points: Points
+    wanted: Demands
+    free: Flags
+
+    def misses(self, values: Floats) -> Floats:
+        return np.r_[self.matrix @ values, self.unknowns.measure(values, self.points)] - self.wanted.bound
+
+    def forces(self, misses: Floats) -> Floats:
+        return self.wanted.weight * np.clip(misses, -self.wanted.give, np.where(self.wanted.exact, self.wanted.give, 0))
+
+    def cost(self, misses: Floats) -> float:
+        forces = self.forces(misses)
+        return float((forces * (misses - forces / self.wanted.weight / 2)).sum())
+
+
+def solve(problem: Problem, start: Floats) -> tuple[Floats, bool]:
+    """Some steps of Gauss-Newton: the values, and whether they have settled."""
+    values, misses = start, problem.misses(start)
+    for _ in range(_STEPS if problem.free.any() else 0):
+        slopes = sparse.vstack([problem.matrix, problem.unknowns.slopes(values, problem.points)], "csr")[
+            :, problem.free
+        ]
+        forces, pulling = problem.forces(misses), problem.wanted.exact | (misses < 0)
+        stiffness = problem.wanted.weight / np.maximum(np.abs(misses) / problem.wanted.give, 1)
+        normal = slopes[pulling].T @ sparse.diags(stiffness[pulling]) @ slopes[pulling]
+        factors = splu(normal.tocsc(), "MMD_AT_PLUS_A", diag_pivot_thresh=0, options={"SymmetricMode": True})
+        direction, step = -factors.solve(slopes.T @ forces), np.zeros(len(values))
+        longest = np.abs(direction).max()
+        step[problem.free] = direction * _share(
+            problem, misses, slopes @ direction, _LONGEST / max(longest, _LONGEST / 2)
+        )
+        for _ in range(_HALVINGS):
+            if problem.cost(after := problem.misses(values + step)) <= problem.cost(misses):
+                values, misses = values + step, after
+                break
+            step /= 2
+        else:
+            break
+        if longest < _SETTLED:
+            break
+    else:
+        return values, not problem.free.any()
+    return values, True
+
+
+def _share(problem: Problem, misses: Floats, change: Floats, most: float) -> float:
+    """How much of a step is best if the misses change in proportion to it."""
+    low, high = 0.0, most
+    for _ in range(16):
+        middle = (low + high) / 2
+        low, high = (middle, high) if (problem.forces(misses + middle * change) * change).sum() < 0 else (low, middle)
+    return high
