@@ -9,6 +9,7 @@ from hypothesis import HealthCheck, settings
 import condyle
 from bpy_wheel import bpy_works
 from condyle._cli import main
+from condyle._samples.joints import sample_joint
 
 ROOT = Path(__file__).parent.parent
 SHARED = ROOT.parent / "shared"
@@ -64,3 +65,14 @@ def cli(capsys):
 def command():
     """The start of a command line that runs `condyle` in a process of its own."""
     return [sys.executable, "-m", "condyle"]
+
+
+@pytest.fixture(scope="session")
+def small_toe():
+    return sample_joint("toe", detail=0.5)
+
+
+@pytest.fixture
+def toe_file(small_toe, tmp_path):
+    condyle.save_joint(small_toe, tmp_path / "toe" / "joint.toml")
+    return tmp_path / "toe" / "joint.toml"

@@ -25,7 +25,7 @@ def calibrate() -> None:
     import tomli_w
 
     import condyle
-    from condyle._explore.analysis.review import calibration_after
+    from condyle._explore.analysis.diagnostics import calibration_after
     from condyle._files.atomic import write_bytes
     from condyle._samples.calibrations import TABLE
     from condyle._samples.foot import deinonychus

@@ -28,7 +28,7 @@ def calibrate(name: str) -> None:
     import tomli_w
 
     import condyle
-    from condyle._explore.analysis.review import calibration_after
+    from condyle._explore.analysis.diagnostics import calibration_after
     from condyle._files.atomic import write_bytes
     from condyle._samples.calibrations import TABLE
     from condyle._samples.joints import sample_joint

@@ -107,7 +107,7 @@ def test_bad_specimens_name_their_cause(table):
         condyle.agility(table(HEADER, "A,1000,900,,,,0.08"))
 
 
-def test_tail_given_in_centimetres_is_doubted(slices):
+def test_tail_given_in_centimetres_gets_a_warning(slices):
     with pytest.warns(CondyleWarning, match="caudofemoralis section .* check the units"):
         condyle.mass(slices, tail=(40, 10, 20))
 

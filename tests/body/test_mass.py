@@ -173,13 +173,13 @@ def test_bad_slices_name_their_cause(table, lines, options, cause):
 
 
 @pytest.mark.parametrize(
-    ("sides", "options", "doubt"),
+    ("sides", "options", "message"),
     [
         ((4000, 500, 900), {}, "4,000 m long"),
         ((4, 1, 1), {"density": 0.95}, "g/cm³"),
         ((1, 4, 1), {"length": 4}, "longer in y"),
     ],
 )
-def test_likely_slips_are_doubted(weigh_mesh, sides, options, doubt):
-    with pytest.warns(CondyleWarning, match=doubt):
+def test_likely_slips_get_a_warning(weigh_mesh, sides, options, message):
+    with pytest.warns(CondyleWarning, match=message):
         weigh_mesh(box(sides), **options)

@@ -11,8 +11,8 @@ from condyle._explore.grid import Grid
 from condyle._explore.sweep.plan import Plan
 from condyle._jobs.background import Entry, Queue, State
 from condyle._jobs.progress import Progress
+from hills import Hill
 from jobs import tasks
-from jobs.hills import Hill
 
 LINE = {"fe": (-4, 4), "abad": (0, 0), "lar": (0, 0)}
 

@@ -18,7 +18,7 @@ from condyle._explore.sweep.plan import Plan
 from condyle._jobs.cluster import _perform
 from condyle._jobs.pool import open_pool
 from condyle._jobs.sweeping import Job, Sweep
-from jobs.hills import assert_same
+from hills import assert_same
 
 pytestmark = pytest.mark.filterwarnings("ignore::condyle.CondyleWarning")
 LOOPBACK = ["--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0"]

@@ -10,7 +10,7 @@ import condyle
 from condyle import CondyleError
 from condyle._explore.result import result_of
 from condyle._files.result_file import header_of, save_result
-from jobs.hills import Hill, assert_same
+from hills import Hill, assert_same
 
 
 @pytest.fixture

@@ -12,7 +12,7 @@ from condyle._explore.sweep.plan import Plan
 from condyle._jobs.store import Store
 from condyle._jobs.sweeping import Job, Sweep
 from condyle._joints.prism import Prism
-from jobs.hills import Hill, Stop, assert_same
+from hills import Hill, Stop, assert_same
 
 NEAR = {"fe": (-20, 20), "abad": (-20, 20), "lar": (-20, 20)}
 

@@ -18,8 +18,8 @@ from condyle._explore.sweep.plan import Plan
 from condyle._files.checkpoint import Checkpoint
 from condyle._jobs.pool import InlinePool, ProcessPool
 from condyle._jobs.sweeping import Job, Sweep
+from hills import assert_same
 from jobs import tasks
-from jobs.hills import assert_same
 
 pytestmark = pytest.mark.filterwarnings("ignore::condyle.CondyleWarning")
 

@@ -27,7 +27,7 @@ def test_bones_are_closed_smooth_and_face_outward(name, detail):
 @pytest.mark.parametrize("name", NAMES)
 def test_left_is_the_mirror_image_with_every_axis_of_its_frame_reversed(name):
     right, left = (sample_joint(name, side=side, detail=0.5) for side in ("right", "left"))
-    for ours, theirs in zip(right.seated, left.seated, strict=True):
+    for ours, theirs in zip(right.in_frames, left.in_frames, strict=True):
         for a, b in zip(ours.patches, theirs.patches, strict=True):
             np.testing.assert_allclose(a.centroid, -b.centroid, atol=1e-6)
     np.testing.assert_allclose(right.prism.bounds, -left.prism.bounds[::-1])

@@ -14,7 +14,7 @@ class Peer:
 
     def __init__(self, joint):
         self.joint = joint
-        proximal, distal = joint.seated
+        proximal, distal = joint.in_frames
         self.fixed, self.mobile = proximal.solid.mesh, distal.solid.mesh
         source, target = (distal, proximal) if joint.rays_from == "distal" else (proximal, distal)
         self.sources, self.targets = source.patches, target.patches

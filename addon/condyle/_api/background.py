@@ -11,7 +11,7 @@ from pathlib import Path
 
 from .._errors import CondyleError, CondyleWarning
 from .._explore.analysis.comparison import compare
-from .._explore.analysis.review import describe_agreement, describe_stop, doubts
+from .._explore.analysis.diagnostics import describe_agreement, describe_stop, warnings_of
 from .._explore.result import Result
 from .._explore.search.plan import SearchPlan
 from .._explore.sweep.plan import Plan, Rows
@@ -37,7 +37,7 @@ class Outcome:
     """`result` is the sweep of the joint as it is, never that of a variation."""
 
     findings: list[str]
-    doubts: list[str]
+    doubts: list[str]  # OLD NAME: to be `warnings`
     result: Path | None = None
     figure: Path | None = None
 
@@ -76,13 +76,13 @@ class Sweeping:
         with closing(open_pool(self.workers, notify=tell)) as pool:
             result = _run(Sweep(job, self._unrefined()), pool, tell, previews=True)
             if self.variation is None:
-                return Outcome(_findings(result), doubts(result), self.output)
+                return Outcome(_findings(result), warnings_of(result), self.output)
             output = self.output.with_stem(f"{self.output.stem}_{self.variation}")
             tell(f"Sweeping again with the other {self.variation}")
             job = replace(varied_job(self.joint, result, self.variation, output), verify=True)
             varied = _run(Sweep(job), pool, tell, previews=False)
         outcome = _compared(on_its_own_scale(result), varied, output.with_suffix(".png"), tell)
-        return replace(outcome, result=self.output, doubts=outcome.doubts + doubts(varied))
+        return replace(outcome, result=self.output, doubts=outcome.doubts + warnings_of(varied))
 
     def _unrefined(self) -> Rows | None:
         """The rows of the same sweep without refinement, if it has been run."""
@@ -115,7 +115,7 @@ class Searching:
         search = Search(self.joint, self.plan, self.engine, self.output, verify=True)
         with closing(open_pool(self.workers, notify=tell)) as pool:
             result = _run(search, pool, tell, previews=True)
-        return Outcome(_findings(result), doubts(result), self.output)
+        return Outcome(_findings(result), warnings_of(result), self.output)
 
 
 @dataclass(frozen=True)

@@ -106,8 +106,8 @@ def describe(
     if masses.axial.mass <= 0:
         raise CondyleError(f"the method {method} finds no volume in so few sections")
     specimen = formulas.specimen_of(masses, ilium, muscle)
-    for doubt in specimen.doubts:
-        warnings.warn(doubt, CondyleWarning, stacklevel=3)
+    for message in specimen.warnings:
+        warnings.warn(message, CondyleWarning, stacklevel=3)
     found = _properties(masses.axial) | {
         "method": method,
         "length": body.axial.span[1] - body.axial.span[0],

@@ -12,7 +12,7 @@ from .._explore.analysis.coupling import coupling_of
 from .._explore.analysis.measured import Motion
 from .._explore.analysis.regions import check_threshold
 from .._explore.analysis.summary import extents_of, numbers_of
-from .._explore.lookup import place
+from .._explore.lookup import locate
 from .._explore.result import HIGH_SCORE, Result
 from .._figures.pose_map import PoseMap
 from .._files.atomic import check_outputs, write_bytes
@@ -127,7 +127,7 @@ def report(
     extents = extents_of(result, threshold, radius=alpha)
     content = page(PoseMap(result, rotations, threshold=threshold, cosine=cosine), extents)
     write_bytes(Path(output), content.encode(errors="replace"))
-    share = None if rotations is None else place(result, rotations, threshold).share
+    share = None if rotations is None else locate(result, rotations, threshold).share
     return numbers_of(result, threshold, extents) | {"map_share": share}
 
 

@@ -12,7 +12,7 @@ from .._engines import create_engine
 from .._errors import CondyleError, CondyleWarning
 from .._explore.analysis.measured import Motion, score_frames, tidied
 from .._explore.analysis.regions import check_threshold
-from .._explore.lookup import place
+from .._explore.lookup import locate
 from .._explore.result import HIGH_SCORE, Result
 from .._files.atomic import check_outputs
 from .._files.motion.pose_export import check_layout, write_maya, write_romfinder
@@ -68,12 +68,12 @@ def motion(
         configurations=configurations,
         scored=scored,
         interpenetrating=crossing,
-        outside_prism=poses.placed & ~joint.prism.contains(configurations[:, 3:]),
+        outside_prism=poses.translated & ~joint.prism.contains(configurations[:, 3:]),
         raw=raw,
         max_raw=max_raw,
         fingerprint=joint.fingerprint,
         threshold=threshold,
-        on_map=None if result is None else place(result, configurations[:, :3], threshold),
+        on_map=None if result is None else locate(result, configurations[:, :3], threshold),
     )
     if output is not None:
         write_motion(Path(output), measured, joint, layout)

@@ -164,7 +164,7 @@ def _matched(
     """The tree of the taxa that both have, and the row among `names` of each of its tips."""
     if fault := taxa.mismatch(tree.names, compared, table):
         _refuse_or_drop(f"taxa do not match: {fault}", drop)
-    rows = {key: row for key, row in taxa.places(names, table).items() if not (skipped and skipped[row])}
+    rows = {key: row for key, row in taxa.indices(names, table).items() if not (skipped and skipped[row])}
     shared = [name for name in tree.names if taxa.key(name) in rows]
     if len(shared) < _FEWEST_TAXA:
         raise CondyleError(f"the tree and {table} share {len(shared)} usable taxa, and {_FEWEST_TAXA} are the fewest")

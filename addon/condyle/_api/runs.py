@@ -6,7 +6,7 @@ from contextlib import closing
 from typing import TypeAlias
 
 from .._errors import CondyleWarning, say
-from .._explore.analysis.review import doubts
+from .._explore.analysis.diagnostics import warnings_of
 from .._explore.result import Result
 from .._jobs.pool import Pool
 from .._jobs.progress import Meter, Progress
@@ -34,6 +34,6 @@ def watched(running: Run, pool: Pool, progress: Showing) -> Result:
             raise
     if progress is True and not running.ran:
         say(f"the {result.method} in {running.output} was finished already")
-    for doubt in doubts(result):
-        warnings.warn(f"{result.name}: {doubt}", CondyleWarning, stacklevel=3)
+    for message in warnings_of(result):
+        warnings.warn(f"{result.name}: {message}", CondyleWarning, stacklevel=3)
     return result

@@ -22,20 +22,20 @@ def score(
     get scores too. Preparing the joint takes seconds, so pass all poses in one call.
     """
     joint, rows = joint_from(joint), pose_rows(poses)
-    present, placed = ~np.isnan(rows[:, 0]), ~np.isnan(rows[:, 3])
-    if ignore_collision and (present & ~placed).any():
+    present, translated = ~np.isnan(rows[:, 0]), ~np.isnan(rows[:, 3])
+    if ignore_collision and (present & ~translated).any():
         raise CondyleError("ignoring collisions needs tx, ty and tz: the best translation is always a viable one")
     scorer = create_engine(joint, engine)
     viable, subscores = np.zeros(len(rows), dtype=bool), np.full((len(rows), len(SUBSCORES)), np.nan)
     raw, gap = np.full((2, len(rows)), np.nan)
     parts = (
-        (placed, scorer.score(rows[placed], ignore_collision=ignore_collision)),
-        (present & ~placed, scorer.best(rows[present & ~placed, :3])),
+        (translated, scorer.score(rows[translated], ignore_collision=ignore_collision)),
+        (present & ~translated, scorer.best(rows[present & ~translated, :3])),
     )
     for chosen, part in parts:
         rows[chosen], viable[chosen], subscores[chosen] = part.configurations, part.viable, part.subscores
         raw[chosen], gap[chosen] = part.raw, part.gap
-    _warn(joint, int((~joint.prism.contains(rows[placed, 3:])).sum()))
+    _warn(joint, int((~joint.prism.contains(rows[translated, 3:])).sum()))
     return Scores(rows, viable, subscores, raw, gap, scorer.name, joint.max_raw)
 
 

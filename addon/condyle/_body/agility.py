@@ -47,7 +47,7 @@ class Specimen:
                 )
 
     @property
-    def doubts(self) -> list[str]:
+    def warnings(self) -> list[str]:
         areas = {"an ilium": self.ilium_area_cm2, "a caudofemoralis section": self.caudofemoralis_area_cm2}
         return [
             f"{name} of {area:g} cm² is unlikely in a body of {self.body_mass_kg:g} kg; check the units"

@@ -112,7 +112,7 @@ def summary_of(result: "Result", path: Path) -> dict[str, Any]:
 
 
 def print_summary(summary: dict[str, Any], *, as_json: bool = False) -> None:
-    from .._explore.analysis.review import describe_agreement, describe_stop
+    from .._explore.analysis.diagnostics import describe_agreement, describe_stop
 
     if as_json:
         print(json.dumps(summary))
@@ -143,7 +143,7 @@ def check_calibratable(joint: "Joint", args: argparse.Namespace) -> None:
 
 
 def calibrate_file(path: Path, result: "Result") -> None:
-    from .._explore.analysis.review import calibration_after
+    from .._explore.analysis.diagnostics import calibration_after
     from .._files.joint_file import load_joint, store_calibration
 
     # Read again, as the file may have been edited or calibrated while the sweep ran.

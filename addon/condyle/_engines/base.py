@@ -42,7 +42,7 @@ class BaseEngine(ABC):
 
     def __init__(self, joint: Joint) -> None:
         self.joint = joint
-        proximal, distal = joint.seated
+        proximal, distal = joint.in_frames
         source, target = (distal, proximal) if joint.rays_from == "distal" else (proximal, distal)
         self._fixed, self._mobile = proximal.solid, distal.solid
         self._pairs = [_pair(*patches) for patches in zip(source.patches, target.patches, strict=True)]
@@ -110,7 +110,7 @@ class BaseEngine(ABC):
         """A few of the mobile bone's vertices, half of them near the joint, which show most collisions."""
         vertices = surface_vertices(self._mobile)
         distance = np.linalg.norm(vertices, axis=1)
-        patches = max(np.linalg.norm(patch.vertices, axis=1).max() for patch in self.joint.seated[1].patches)
+        patches = max(np.linalg.norm(patch.vertices, axis=1).max() for patch in self.joint.in_frames[1].patches)
         return np.concatenate([_spread(vertices[distance <= max(1.2 * patches, distance.min())]), _spread(vertices)])
 
 

@@ -13,7 +13,7 @@ SCATTERED_CELL = 5.0
 
 
 @dataclass(frozen=True, eq=False)
-class Placed:
+class Located:
     """raw, score: (n,) of the cell that each pose falls in; NaN if that is not viable or not in the result.
     inside: whether the result has that cell. present: whether the pose is known at all.
     """
@@ -49,7 +49,7 @@ def canonical(rotations: Floats) -> Floats:
     return rotations
 
 
-def place(result: Result, rotations: Floats, threshold: float = HIGH_SCORE) -> Placed:
+def locate(result: Result, rotations: Floats, threshold: float = HIGH_SCORE) -> Located:
     """(n, 3) rotations; a missing one is NaN. Flexion alone, with NaN for the rest, takes the best cell at its fe."""
     present = ~np.isnan(rotations[:, 0])
     alone = bool(np.isnan(rotations[:, 1]).all())
@@ -70,7 +70,7 @@ def place(result: Result, rotations: Floats, threshold: float = HIGH_SCORE) -> P
     inside = ~np.isnan(raw)
     raw[raw < 0] = np.nan
     share = raw / (result.max_raw or np.nan)
-    return Placed(raw, 100 * share, share >= threshold / 100, inside, present, threshold, alone)
+    return Located(raw, 100 * share, share >= threshold / 100, inside, present, threshold, alone)
 
 
 def _best(cells: Floats, values: Floats, poses: Floats, lows: Floats, size: float) -> Floats:
@@ -90,3 +90,6 @@ def _keys(rotations: Floats, lows: Floats, size: float) -> Ints:
     for angles, low in zip(rotations.T, lows, strict=False):
         keys = keys * (int(360 / size) + 2) + ((angles - low + size / 2) % 360 / size).astype(np.int64)
     return keys
+
+
+place = locate  # OLD NAME

@@ -12,7 +12,7 @@ from matplotlib.patches import Patch
 from mpl_toolkits.mplot3d.art3d import Poly3DCollection
 
 from .._arrays import Flags, Floats
-from .._explore.lookup import place
+from .._explore.lookup import locate
 from . import palette, style
 from .chart import raster_of
 from .pose_map import PoseMap, curve_through, described
@@ -60,8 +60,8 @@ def _keys(pose_map: PoseMap, rows: list[bool], views: list[str]) -> list[Any]:
         label = f"Score ≥ {pose_map.threshold:g}" + " (none)" * (not pose_map.high.any())
         keys.append(Patch(color=palette.HIGH, label=label))
     if pose_map.poses is not None:
-        placed = place(pose_map.result, pose_map.poses, pose_map.threshold)
-        counts = f"n = {placed.present.sum():,}; {placed.share or 0:.1%} at ≥ {pose_map.threshold:g}"
+        located = locate(pose_map.result, pose_map.poses, pose_map.threshold)
+        counts = f"n = {located.present.sum():,}; {located.share or 0:.1%} at ≥ {pose_map.threshold:g}"
         if pose_map.flexion_alone:
             keys.append(Line2D([], [], color="k", lw=0.6, ls="--", label=f"Measured flexion ({counts})"))
         else:

@@ -1,8 +1,8 @@
 """A methods paragraph for a result, from its own settings, with its cautions and references."""
 
+from .._explore.analysis.diagnostics import warnings_of
 from .._explore.analysis.regions import is_solid
-from .._explore.analysis.review import doubts
-from .._explore.lookup import Placed
+from .._explore.lookup import Located
 from .._explore.result import Result
 from .._joints.joint import ONE_PAIR_KINDS
 from .._joints.pose import ANGLES, DEGREES_OF_FREEDOM
@@ -55,7 +55,7 @@ def bounds_text(result: Result) -> str:
     return ", ".join(texts).replace(" -", " −")
 
 
-def paragraph(result: Result, threshold: float, placed: Placed | None) -> str:
+def paragraph(result: Result, threshold: float, placed: Located | None) -> str:
     weighting = "that surface's own overlap (the alternative formula)" if result.formula == "alternative" else "overlap"
     one_pair = " With one pair of surfaces, symmetry was one minus the coefficient of variation of ray lengths."
     sentences = [
@@ -124,7 +124,7 @@ def _searching(result: Result, frame: str) -> list[str]:
 
 
 def cautions(result: Result) -> list[str]:
-    found = [f"{doubt[0].upper()}{doubt[1:]}." for doubt in doubts(result)]
+    found = [f"{message[0].upper()}{message[1:]}." for message in warnings_of(result)]
     if not result.complete:
         found.append("This run had not finished.")
     if result.provisional:

@@ -12,10 +12,10 @@ from matplotlib.figure import Figure
 
 from .._errors import CondyleError
 from .._explore.analysis.coupling import coupling_of
+from .._explore.analysis.diagnostics import describe_agreement
 from .._explore.analysis.regions import arc
-from .._explore.analysis.review import describe_agreement
 from .._explore.analysis.summary import Extent
-from .._explore.lookup import Placed, canonical, place
+from .._explore.lookup import Located, canonical, locate
 from .._explore.result import Result
 from .._joints.pose import DEGREES_OF_FREEDOM
 from .._joints.score import SUBSCORES
@@ -46,7 +46,7 @@ tbody th { font-weight: normal; color: #555 }
 
 def page(pose_map: PoseMap, extents: Sequence[Extent]) -> str:
     result, threshold = pose_map.result, pose_map.threshold
-    placed = None if pose_map.poses is None else place(result, pose_map.poses, threshold)
+    located = None if pose_map.poses is None else locate(result, pose_map.poses, threshold)
     rows = [extent.rows() for extent in extents]
     body = [
         _tag("h1", result.name),
@@ -54,7 +54,7 @@ def page(pose_map: PoseMap, extents: Sequence[Extent]) -> str:
         _list(methods.cautions(result), "cautions"),
         _tag("h2", "Pose maps"),
         *_figures(pose_map),
-        *(_measured(pose_map, placed) if placed else ()),
+        *(_measured(pose_map, located) if located else ()),
         _tag("h2", "Regions"),
         _table(([key, *(row[key] for row in rows)] for key in rows[0]), ["", *(extent.label for extent in extents)]),
         _tag(
@@ -68,7 +68,7 @@ def page(pose_map: PoseMap, extents: Sequence[Extent]) -> str:
         _tag("h2", "Settings"),
         _table(_settings(result).items()),
         _tag("h2", "Methods"),
-        _tag("p", methods.paragraph(result, threshold, placed)),
+        _tag("p", methods.paragraph(result, threshold, located)),
         _tag("h2", "References"),
         _list(methods.references(result), "references"),
     ]
@@ -139,19 +139,19 @@ def _search(result: Result, threshold: float) -> list[str]:
     return parts
 
 
-def _measured(pose_map: PoseMap, placed: Placed) -> list[str]:
-    rotations = canonical(np.asarray(pose_map.poses)[placed.present])
+def _measured(pose_map: PoseMap, located: Located) -> list[str]:
+    rotations = canonical(np.asarray(pose_map.poses)[located.present])
     rows: dict[str, object] = {
         "Poses": f"{len(rotations):,}",
-        "Missing frames": f"{(~placed.present).sum():,}",
-        "In cells that are not viable": f"{(placed.inside & np.isnan(placed.raw)).sum():,}",
+        "Missing frames": f"{(~located.present).sum():,}",
+        "In cells that are not viable": f"{(located.inside & np.isnan(located.raw)).sum():,}",
     }
-    if not np.isnan(placed.score).all():
-        rows["Lowest and median score"] = f"{np.nanmin(placed.score):.1f}, {np.nanmedian(placed.score):.1f}"
+    if not np.isnan(located.score).all():
+        rows["Lowest and median score"] = f"{np.nanmin(located.score):.1f}, {np.nanmedian(located.score):.1f}"
     for name, angles in zip(("FE", "ABAD", "LAR"), rotations.T, strict=True):
         if len(angles) and not np.isnan(angles).any():
             rows[name] = arc(angles)
-    return [_tag("h2", "Measured motion"), _tag("p", f"{placed}."), _table(rows.items())]
+    return [_tag("h2", "Measured motion"), _tag("p", f"{located}."), _table(rows.items())]
 
 
 def _best(result: Result) -> list[str]:

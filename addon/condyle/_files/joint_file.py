@@ -81,7 +81,7 @@ def load_joint(path: str | os.PathLike[str]) -> Joint:
     document = _parse(_read_text(path)[0], path)
     try:
         joint = _joint(document, path)
-        joint.seated  # noqa: B018 (unfit geometry is reported now, with the file's name)
+        joint.in_frames  # noqa: B018 (unfit geometry is reported now, with the file's name)
     except CondyleError as error:
         raise CondyleError(f"{path}: {error}") from error
     return joint

@@ -10,7 +10,7 @@ import numpy as np
 
 from .._errors import CondyleError, CondyleWarning
 from .._limits import MAX_FILE_TIPS, MAX_LEVELS, MAX_TREE_BYTES
-from .._phylo.taxa import places
+from .._phylo.taxa import indices
 from .._phylo.tree import Tree
 from .atomic import write_bytes
 from .inputs import decoded, read_bytes
@@ -42,7 +42,7 @@ def read_tree(path: Path, number: int | None = None) -> Tree:
         np.array([np.nan if node.edge.length is None else node.edge.length for node in nodes]),
         tuple((node.taxon.label if node.taxon else node.label) or "" for node in nodes),
     )
-    places(tree.names, str(path))
+    indices(tree.names, str(path))
     return tree
 
 

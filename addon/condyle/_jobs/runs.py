@@ -11,7 +11,7 @@ import numpy as np
 from .._engines import ENGINES, create_engine
 from .._engines.protocol import Engine
 from .._errors import CondyleError
-from .._explore.analysis.review import agreement
+from .._explore.analysis.diagnostics import agreement
 from .._explore.result import Result
 from .._explore.sweep.plan import Rows
 from .._joints.joint import Joint
@@ -74,7 +74,7 @@ class Run(ABC):
 
     def _checked(self, pool: Pool, report: Report, keep: Keep) -> Result:
         self.ran = True
-        self.joint.seated  # noqa: B018 (checked once here, and sent to the workers ready made)
+        self.joint.in_frames  # noqa: B018 (checked once here, and sent to the workers ready made)
         # Made first, so that a missing engine is known before the long work.
         other = self._second_engine()
         return _verified(self._complete(pool, report, keep), other)

@@ -37,19 +37,19 @@ class Bone:
 
 
 @dataclass(frozen=True, eq=False)
-class SeatedBone:
+class FramedBone:
     """A bone in its frame's coordinates, with welded patches that face outward, medial first."""
 
     solid: Solid
     patches: tuple[Mesh, ...]
 
 
-def seated(bone: Bone, role: str, names: tuple[str, ...]) -> SeatedBone:
+def in_frame(bone: Bone, role: str, names: tuple[str, ...]) -> FramedBone:
     """`role` is "proximal" or "distal", for messages."""
     check_frame(bone.frame, role)
     solid, patches = cleaned(bone.mesh, {name: bone.patches[name] for name in names}, role)
     into_frame = np.linalg.inv(nearest_rigid(bone.frame))
-    return SeatedBone(solid.transformed(into_frame), tuple(patch.transformed(into_frame) for patch in patches.values()))
+    return FramedBone(solid.transformed(into_frame), tuple(patch.transformed(into_frame) for patch in patches.values()))
 
 
 def cleaned(mesh: Mesh, patches: Mapping[str, Mesh], role: str) -> tuple[Solid, dict[str, Mesh]]:

@@ -10,7 +10,7 @@ from pathlib import Path
 import numpy as np
 
 from .._errors import CondyleError, CondyleWarning
-from .bone import Bone, SeatedBone, seated
+from .bone import Bone, FramedBone, in_frame
 from .conventions import medial_sign
 from .prism import Prism
 from .score import METHOD_VERSION
@@ -90,9 +90,9 @@ class Joint:
         return self.kind in HINGE_KINDS
 
     @cached_property
-    def seated(self) -> tuple[SeatedBone, SeatedBone]:
+    def in_frames(self) -> tuple[FramedBone, FramedBone]:
         """The proximal and the distal bone as engines take them. Raises CondyleError if either is unfit."""
-        bones = seated(self.proximal, "proximal", self.patch_names), seated(self.distal, "distal", self.patch_names)
+        bones = in_frame(self.proximal, "proximal", self.patch_names), in_frame(self.distal, "distal", self.patch_names)
         if self.patch_names == TWO_PATCHES:
             self._check_sides(bones)
         return bones
@@ -118,7 +118,9 @@ class Joint:
             return None
         return self.calibration.max_raw
 
-    def _check_sides(self, bones: tuple[SeatedBone, SeatedBone]) -> None:
+    seated = property(lambda self: self.in_frames)  # OLD NAME
+
+    def _check_sides(self, bones: tuple[FramedBone, FramedBone]) -> None:
         """Flexion keeps Z, so the medial patches must be at the same end of it on both bones."""
         ends = []
         for role, bone in zip(("proximal", "distal"), bones, strict=True):

@@ -19,7 +19,7 @@ def listed(names: Sequence[str]) -> str:
     return ", ".join(names[:_MOST_LISTED]) + (f" and {more} more" if more > 0 else "")
 
 
-def places(names: Sequence[str], where: str) -> dict[str, int]:
+def indices(names: Sequence[str], where: str) -> dict[str, int]:
     """The index of each name's key. Blank and repeated names are refused."""
     found: dict[str, int] = {}
     for index, name in enumerate(names):
@@ -32,7 +32,7 @@ def places(names: Sequence[str], where: str) -> dict[str, int]:
 
 def mismatch(tips: Sequence[str], rows: Sequence[str], table: str) -> str:
     """Names the taxa that only one side has, or is empty when there are none."""
-    in_tree, in_table = places(tips, "the tree"), places(rows, table)
+    in_tree, in_table = indices(tips, "the tree"), indices(rows, table)
     no_tip = [name for name in rows if key(name) not in in_tree]
     no_row = [name for name in tips if key(name) not in in_table]
     faults = []

@@ -130,7 +130,7 @@ class BoneEnds:
         if abs(axis @ outward) > _LONG:
             return sign * np.sign(axis @ outward) * axis
         if self.given is None:
-            doubt(f"the {self.role} bone is too short to have a long axis, so its X runs through its middle; check it")
+            warn(f"the {self.role} bone is too short to have a long axis, so its X runs through its middle; check it")
         return sign * outward
 
 
@@ -142,5 +142,5 @@ def _naming(place: str) -> Iterator[None]:
         raise CondyleError(f"{place}: {error}") from error
 
 
-def doubt(message: str) -> None:
+def warn(message: str) -> None:
     warnings.warn(message, CondyleWarning, stacklevel=3)

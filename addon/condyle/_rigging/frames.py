@@ -10,7 +10,7 @@ from .._geometry.fits import Cylinder, across
 from .._joints.conventions import DRIFT, REACH, SLIDE, anatomical_frame, default_prism, medial_sign
 from .._joints.joint import CHOICES, HINGE_KINDS
 from .._joints.prism import Prism
-from .anatomy import Anatomy, Axes, BoneEnds, FittedFrames, doubt
+from .anatomy import Anatomy, Axes, BoneEnds, FittedFrames, warn
 from .one_pair import fit_one_pair
 
 # Where the condyles' axis lies in the middle of the default prism, in radii from the cotyles.
@@ -103,7 +103,7 @@ def _with_sides_settled(bones: tuple[BoneEnds, BoneEnds], axes: list[Axes], sign
     """One patch a bone does not say which way is medial, so a fitted Z follows the other bone's."""
     if bones[0].near.medial is not None:
         return axes
-    doubt("one patch a bone does not tell medial from lateral; check that Z points the right way in both frames")
+    warn("one patch a bone does not tell medial from lateral; check that Z points the right way in both frames")
     guide = next((sign * bone.given[:3, 2] for bone in bones if bone.given is not None), axes[0].medial)
     return [Axes(own.origin, own.distal, np.copysign(1, own.medial @ guide) * own.medial) for own in axes]
 
@@ -125,7 +125,7 @@ def _check_sides(
             return
     ratios = [bone.near.patches["medial"].areas.sum() / bone.near.patches["lateral"].areas.sum() for bone in bones]
     if min(ratios) < 1 / _LARGER and max(ratios) > _LARGER:
-        doubt("the medial and lateral patches may be swapped on one bone: medial is the larger on only one of the two")
+        warn("the medial and lateral patches may be swapped on one bone: medial is the larger on only one of the two")
 
 
 def _prism_for(fixed: Floats, mobile: Floats, pivots: tuple[Floats, Floats], cylinder: Cylinder) -> Prism:
@@ -138,7 +138,7 @@ def _prism_for(fixed: Floats, mobile: Floats, pivots: tuple[Floats, Floats], cyl
     )
     slide, orbit = SLIDE * cylinder.radius, float(np.hypot(*above[:2]))
     if orbit > 2 * slide:
-        doubt(
+        warn(
             f"the proximal frame's origin is {orbit:.3g} from the axis of flexion, so the fitted translations are "
             "wide and coarse; move the origin to the condyles' centre, or give the translations"
         )

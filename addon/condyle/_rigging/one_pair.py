@@ -9,7 +9,7 @@ from .._geometry.fits import across, principal_axes
 from .._geometry.mesh import Mesh
 from .._joints.conventions import CLEARANCE, GLIDE, SLIDE, anatomical_frame, medial_sign
 from .._joints.prism import Prism
-from .anatomy import Axes, BoneEnds, FittedFrames, doubt
+from .anatomy import Axes, BoneEnds, FittedFrames, warn
 
 # A shallow socket's own centre is far off, so the head is seated at most this many of its radii from the floor.
 _DEEPEST_SEAT = 1.25
@@ -32,7 +32,7 @@ def fit_one_pair(
             raise CondyleError(f"a {kind} joint has one patch a bone, but the {bone.role} bone has medial and lateral")
     fitted, box = _ball(side, *bones) if kind == "ball" else _gliding(kind, side, bones)
     if any(frame is None for frame in given):
-        doubt("one patch a bone says little of anatomical directions; check the axes of both frames")
+        warn("one patch a bone says little of anatomical directions; check the axes of both frames")
     fixed, mobile = (own if frame is None else frame for own, frame in zip(fitted, given, strict=True))
     return FittedFrames(
         fixed, mobile, _box_for(kind, box, fitted, (fixed, mobile)), None, (*bones[0].fits, *bones[1].fits)
@@ -46,7 +46,7 @@ def _ball(side: str, proximal: BoneEnds, distal: BoneEnds) -> tuple[tuple[Floats
         raise CondyleError("a ball joint needs one convex patch, its head, and neither of these is")
     sphere = head.used(head.near.sphere)
     if sphere.rms > _ROUND * sphere.radius:
-        doubt(f"the {head.role} patch is far from round: it leaves {sphere.rms:.3g} on a radius of {sphere.radius:.3g}")
+        warn(f"the {head.role} patch is far from round: it leaves {sphere.rms:.3g} on a radius of {sphere.radius:.3g}")
     origins = {head.role: sphere.centre, socket.role: _seat(socket, sphere.radius)}
     along = distal.long_axis(origins["distal"])
     mobile = anatomical_frame("ball", side, "distal", origins["distal"], along, _medial(distal, along))
@@ -109,7 +109,7 @@ def _gliding(kind: str, side: str, bones: tuple[BoneEnds, BoneEnds]) -> tuple[tu
     if kind == "saddle":
         for bone, own in zip(bones, bends, strict=True):
             if not own[0] < 0 < own[1]:
-                doubt(f"the {bone.role} patch is not saddle-shaped; a ball, hinge or planar joint may suit it better")
+                warn(f"the {bone.role} patch is not saddle-shaped; a ball, hinge or planar joint may suit it better")
         over = (bends[0][0] - bends[1][1]) * -_SHARPER >= bends[0][1] - bends[1][0]
         medials = [ways[0][int(over)], ways[1][1 - int(over)]]
         if articulated:
@@ -158,7 +158,7 @@ def _box_for(kind: str, box: Floats, fitted: tuple[Floats, Floats], used: tuple[
         points = (np.where(_CORNERS, box[1], box[0]) + offset) @ into_used[:3, :3].T + into_used[:3, 3]
         swing = np.linalg.norm(offset) / 2
     if np.linalg.norm(offset) > np.ptp(box, axis=0).max():
-        doubt(
+        warn(
             f"the distal frame's origin is {np.linalg.norm(offset):.3g} from the joint's centre, so the fitted "
             "translations are wide and coarse; move the origin there, or give the translations"
         )

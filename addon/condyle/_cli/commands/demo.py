@@ -32,7 +32,7 @@ def _run(args: argparse.Namespace) -> None:
     limit_threads()
     from ..._api.figures import plot
     from ..._api.runs import watched
-    from ..._explore.analysis.review import calibration_after
+    from ..._explore.analysis.diagnostics import calibration_after
     from ..._explore.grid import Grid
     from ..._explore.sweep.plan import Plan
     from ..._files.joint_file import load_joint, save_joint

@@ -24,7 +24,7 @@ class BVHTreeEngine(BaseEngine):
 
     def __init__(self, joint: Joint) -> None:
         super().__init__(joint)
-        centre, size = joint.seated[0].patches[0].centroid, max(pair.target.size for pair in self._pairs)
+        centre, size = joint.in_frames[0].patches[0].centroid, max(pair.target.size for pair in self._pairs)
         self._collider = Collider(self._fixed, self._mobile, centre, size, by_vertex=joint.viability == "vertex")
         self._targets = [Target(pair.target) for pair in self._pairs]
 

@@ -7,7 +7,7 @@ import numpy as np
 from ..._arrays import Flags, Floats, Ints
 from ..._engines.protocol import Engine
 from ..._joints.pose import wrapped
-from ..lookup import Placed, canonical
+from ..lookup import Located, canonical
 
 # Within this many degrees of abad = ±90, noise in a matrix swings fe and lar widely.
 GIMBAL_MARGIN = 1.0
@@ -33,7 +33,7 @@ class Motion:
     max_raw: float | None
     fingerprint: str
     threshold: float
-    on_map: Placed | None = None
+    on_map: Located | None = None
 
     def __len__(self) -> int:
         return len(self.frames)
@@ -89,11 +89,11 @@ def tidied(configurations: Floats, *, turning: bool) -> Floats:
 def score_frames(engine: Engine, configurations: Floats, *, ignore_collision: bool) -> tuple[Flags, Floats]:
     """Which of (n, 6) configurations interpenetrate, and their raw. Rows without angles are passed over."""
     crossing, raw = np.zeros(len(configurations), dtype=bool), np.full(len(configurations), np.nan)
-    placed = ~np.isnan(configurations[:, 3])
-    turned = ~np.isnan(configurations[:, 1]) & ~placed
-    if placed.any():
-        scores = engine.score(configurations[placed], ignore_collision=ignore_collision)
-        crossing[placed], raw[placed] = ~scores.viable, scores.raw
+    translated = ~np.isnan(configurations[:, 3])
+    turned = ~np.isnan(configurations[:, 1]) & ~translated
+    if translated.any():
+        scores = engine.score(configurations[translated], ignore_collision=ignore_collision)
+        crossing[translated], raw[translated] = ~scores.viable, scores.raw
     if turned.any():
         scores = engine.best(configurations[turned, :3])
         crossing[turned], raw[turned] = ~scores.viable, scores.raw

@@ -152,16 +152,16 @@ def _placed(space: Space, starts: Floats) -> Floats:
     rotations = canonical(
         np.where(np.isnan(starts[:, :3]), space.configurations(space.neutral[None])[0, :3], starts[:, :3])
     )
-    placed = ~np.isnan(starts[:, 3])
+    translated = ~np.isnan(starts[:, 3])
     middle = (space.low[3:] + space.high[3:]) / 2
-    starts = np.c_[rotations, np.where(placed[:, None], starts[:, 3:], middle)]
+    starts = np.c_[rotations, np.where(translated[:, None], starts[:, 3:], middle)]
     inside = space.holds(space.points(starts))
     if not inside.any():
         given = "the starting pose lies" if len(starts) == 1 else f"all {len(starts):,} starting poses lie"
         raise CondyleError(f"no viable seed: {given} outside the bounds or the prism")
     if not inside.all():
         _warn(f"{(~inside).sum():,} of {len(starts):,} starting poses lie outside the bounds or the prism: left out")
-    loose = rotations[inside & ~placed]
+    loose = rotations[inside & ~translated]
     corners = np.where(_EIGHTHS, space.high[3:], space.low[3:])
     starts = np.r_[starts[inside], np.c_[loose.repeat(len(corners), axis=0), np.tile(corners, (len(loose), 1))]]
     starts = space.configurations(space.clipped(space.points(starts)))

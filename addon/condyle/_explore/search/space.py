@@ -106,7 +106,7 @@ def space_of(joint: Joint, bounds: Mapping[str, Sequence[float] | None]) -> Spac
     low, high = np.array(ends).T
     if (low == high).all():
         raise CondyleError("the bounds hold all six degrees of freedom fixed, which leaves nothing to search")
-    lever = joined(*joint.seated[1].patches).size / 2
+    lever = joined(*joint.in_frames[1].patches).size / 2
     straight = np.r_[180.0 * (joint.kind == "ankle"), 0, 0, joint.prism.bounds.mean(axis=0)]
     return Space(low, high, np.repeat([1, math.degrees(1 / lever)], 3), straight)
 

@@ -34,7 +34,7 @@ def is_specimens(table: Table) -> bool:
 def names_in(table: Table) -> list[str]:
     """From the column that is headed like a name, or else the first."""
     names = table.texts(table.find(*NAME_COLUMNS) or 0)
-    taxa.places(names, str(table.path))
+    taxa.indices(names, str(table.path))
     if names[-1].casefold().rstrip(":") in _SUMMARIES:
         message = f"{table.where(len(names) - 1)}: `{names[-1]}` is read as a specimen; delete it if it is not one"
         warnings.warn(message, CondyleWarning, stacklevel=2)
@@ -59,8 +59,8 @@ def specimens_in(table: Table) -> list[Specimen]:
             specimens.append(Specimen(**values))
         except CondyleError as error:
             raise CondyleError(f"{table.where(row)}: {error}") from None
-        for doubt in specimens[-1].doubts:
-            warnings.warn(f"{table.where(row)}: {doubt}", CondyleWarning, stacklevel=2)
+        for message in specimens[-1].warnings:
+            warnings.warn(f"{table.where(row)}: {message}", CondyleWarning, stacklevel=2)
     return specimens
 
 
@@ -105,7 +105,7 @@ def add_specimen(path: Path, name: str, specimen: Specimen, notes: Mapping[str, 
     columns, names = (_cells(table), names_in(table)) if table else ({}, [])
     if table:
         _check_rewritable(table)
-    row = taxa.places(names, str(path)).get(taxa.key(name), len(names))
+    row = taxa.indices(names, str(path)).get(taxa.key(name), len(names))
     if row < len(names) and not replace:
         raise CondyleError(f"{path} already has {names[row]}; choose another name, or ask to replace it")
     headings, count = list(columns), max(len(names), row + 1)

@@ -51,7 +51,7 @@ class Poses:
         return ~np.isnan(self.configurations[:, 0])
 
     @property
-    def placed(self) -> Flags:
+    def translated(self) -> Flags:
         """The rows that have translations."""
         return ~np.isnan(self.configurations[:, 3])
 

@@ -49,7 +49,7 @@ def read_motion(
         poses = replace(
             poses, configurations=poses.configurations[kept] * np.repeat([1, scale], 3), frames=poses.frames[kept]
         )
-        _check_unit(joint, unit, poses.configurations[poses.placed, 3:], np.zeros(3))
+        _check_unit(joint, unit, poses.configurations[poses.translated, 3:], np.zeros(3))
     else:
         if name:
             raise CondyleError(

@@ -9,8 +9,8 @@ import condyle
 from bpy_wheel import bpy_works
 from condyle._cli.commands import demo
 from condyle._engines import create_engine
-from condyle._explore.analysis.review import agreement, doubts
-from jobs.hills import Hill
+from condyle._explore.analysis.diagnostics import agreement, warnings_of
+from hills import Hill
 
 ONE = ("--workers", 1)
 FEW = ("--fe", -60, 30, "--abad", 0, 0, "--lar", 0, 60, "--step", 30, *ONE)
@@ -131,7 +131,7 @@ def test_bvhtree_confirms_true_winners_and_notices_false_ones(cli, toe_file, sma
     assert (found["agrees"], found["within_tolerance"]) == (True, result.viable.sum())
     found = agreement(replace(result, raw=result.raw + 0.03), create_engine(small_toe, "bvhtree"))
     assert found["largest_difference"] == pytest.approx(0.03, abs=1e-4)
-    assert "the engines disagree" in doubts(replace(result, notes={"agreement": found}))[-1]
+    assert "the engines disagree" in warnings_of(replace(result, notes={"agreement": found}))[-1]
 
 
 def test_the_demo_writes_a_calibrated_joint_a_result_and_a_map(cli, tmp_path, monkeypatch):

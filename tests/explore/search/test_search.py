@@ -14,7 +14,7 @@ from condyle._explore.analysis.coupling import coupling_of
 from condyle._explore.analysis.regions import alpha_shape
 from condyle._joints.joint import Calibration
 from condyle._samples.joints import sample_joint
-from jobs.hills import Stop
+from hills import Stop
 
 pytestmark = pytest.mark.filterwarnings("ignore::condyle.CondyleWarning")
 UNTURNED = {"fe": (0, 0), "abad": (0, 0), "lar": (0, 0)}

@@ -5,7 +5,7 @@ import pytest
 
 from condyle._explore.analysis import regions
 from condyle._explore.analysis.regions import alpha_shape, region_of
-from condyle._explore.lookup import place
+from condyle._explore.lookup import locate
 from made_results import hill, made
 
 # 360 · 360 · 2 · 180/π, and 100 · 40 · 2 · sin 30° · 180/π.
@@ -80,9 +80,9 @@ def test_poses_fall_in_the_right_cells():
     result = made(numbered, fe=(170, -160), abad=(0, 15), lar=(0, 10), refine=lambda rows: rows[:, 0] == -170)
     poses = [[177, 0, 0], [178, 0, 0], [179, 0, 0], [181, 0, 0], [-178, 0, 0], [183, 0, 0], [191.2, 0, 0.9]]
     poses += [[0, 180, 180], [180, 10, 0], [90, 0, 0], [np.nan] * 3]
-    placed = place(result, np.array(poses))
+    located = locate(result, np.array(poses))
     expected = [1.175, 1.18, 1.18, 1.18, 1.18, 1.185, 1.19101, 1.18, np.nan, np.nan, np.nan]
-    assert placed.raw == pytest.approx(expected, nan_ok=True)
-    assert (placed.inside.tolist(), placed.share) == ([True] * 9 + [False] * 2, 0.8)
-    alone = place(result, np.array([[179, np.nan, np.nan], [191, np.nan, np.nan]]))
+    assert located.raw == pytest.approx(expected, nan_ok=True)
+    assert (located.inside.tolist(), located.share) == ([True] * 9 + [False] * 2, 0.8)
+    alone = locate(result, np.array([[179, np.nan, np.nan], [191, np.nan, np.nan]]))
     assert alone.raw == pytest.approx([1.18005, 1.19107])

@@ -6,9 +6,9 @@ import pytest
 
 from condyle import CondyleError, CondyleWarning
 from condyle._explore.analysis.comparison import compare
-from condyle._explore.analysis.review import calibration_after, doubts
+from condyle._explore.analysis.diagnostics import calibration_after, warnings_of
 from condyle._joints.joint import Calibration
-from jobs.hills import Hill
+from hills import Hill
 
 NEAR = {"fe": (-30, 30), "abad": (-30, 30), "lar": (-30, 30)}
 
@@ -61,7 +61,7 @@ def test_no_viable_pose_gives_a_result_without_scores(small_toe):
     result = Hill(reach=-1).sweep(small_toe, refine="grow", step=30)
     assert (len(result), result.best, result.max_raw) == (864, None, None)
     assert np.isnan(result.score).all()
-    assert "no pose is viable" in doubts(result)[0]
+    assert "no pose is viable" in warnings_of(result)[0]
     assert calibration_after(small_toe, result) is None
 
 
@@ -79,10 +79,10 @@ def test_a_partial_sweep_is_provisional_and_never_lowers_a_calibration(small_toe
 
 def test_winners_on_the_prisms_edge_are_named(small_toe):
     centre, low = small_toe.prism.bounds.mean(axis=0), small_toe.prism.y[0]
-    assert doubts(Hill(translation=tuple(centre)).sweep(small_toe, **NEAR)) == []
-    [doubt] = doubts(Hill(translation=(centre[0], low, 0)).sweep(small_toe, **NEAR))
-    assert "edge at 100%" in doubt
-    assert f"ty = {low:.4g}" in doubt
+    assert warnings_of(Hill(translation=tuple(centre)).sweep(small_toe, **NEAR)) == []
+    [message] = warnings_of(Hill(translation=(centre[0], low, 0)).sweep(small_toe, **NEAR))
+    assert "edge at 100%" in message
+    assert f"ty = {low:.4g}" in message
 
 
 def test_overlap_and_difference_of_two_shifted_hills(small_toe):
@@ -112,9 +112,9 @@ def test_a_refined_sweep_is_compared_where_the_other_has_rows(small_toe):
         compare(coarse, Hill().sweep(small_toe, fe=(1, 1)))
 
 
-def test_a_coarse_sweep_that_sets_the_scale_is_doubted(small_toe):
+def test_a_coarse_sweep_that_sets_the_scale_gets_a_warning(small_toe):
     def doubted(joint, **settings):
-        return any("may miss the best pose" in each for each in doubts(Hill((9, 9, 9)).sweep(joint, **settings)))
+        return any("may miss the best pose" in each for each in warnings_of(Hill((9, 9, 9)).sweep(joint, **settings)))
 
     assert doubted(small_toe, step=30)
     assert not doubted(small_toe, step=10)
