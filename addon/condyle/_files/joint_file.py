@@ -18,6 +18,7 @@ import tomli_w
 from .._arrays import Floats
 from .._errors import CondyleError
 from .._geometry.mesh import Mesh
+from .._joints import rigging
 from .._joints.bone import Bone
 from .._joints.joint import ONE_PATCH, TWO_PATCHES, Calibration, Joint
 from .._joints.prism import Prism
@@ -31,10 +32,11 @@ _MARK = "\ufeff"
 _ROLES = ("proximal", "distal")
 _CHOICES = ("rays_from", "viability", "formula")
 _KEYS = {
-    "": ("format", "name", "kind", "side", "unit", *_CHOICES, *_ROLES, "translations", "calibration"),
+    "": ("format", "name", "kind", "side", "unit", *_CHOICES, *_ROLES, "translations", "calibration", "rigging"),
     **dict.fromkeys(_ROLES, ("bone", *TWO_PATCHES, *ONE_PATCH, "frame")),
     "translations": ("x", "y", "z", "steps"),
     "calibration": ("max_raw", "fingerprint", "provisional"),
+    "rigging": rigging.KEYS,
 }
 _TYPE_NAMES = {str: "text in quotes", int: "a whole number", float: "a number", bool: "true or false", list: "a list"}
 _QUOTED_PATH = re.compile(rf"""\b(?:{"|".join(("bone", *TWO_PATCHES, *ONE_PATCH))})[ \t]*=[ \t]*"[^"\n]*""")
@@ -101,6 +103,8 @@ def save_joint(joint: Joint, path: str | os.PathLike[str]) -> None:
         document[role] = {key: _store(mesh, path.parent, f"{prefix}{role}_{key}") for key, mesh in meshes.items()}
         document[role]["frame"] = bone.frame.tolist()
     document["translations"] = {key: getattr(joint.prism, key) for key in _KEYS["translations"]}
+    if joint.rigging:
+        document["rigging"] = joint.rigging.table()
     if joint.calibration:
         document["calibration"] = _calibration_table(joint.calibration)
     write_bytes(path, _toml(document).encode())
@@ -237,6 +241,7 @@ def _joint(document: dict[str, Any], path: Path) -> Joint:
         proximal=bones["proximal"],
         distal=bones["distal"],
         prism=Prism(**(dict.fromkeys("xyz", (0, 0)) | ranges), steps=steps),
+        rigging=rigging.Rigging(**_Section(document["rigging"], "rigging").values) if "rigging" in document else None,
         sources=tuple(sources),
         **{key: top.choice(key) for key in _CHOICES if key in document},
     )

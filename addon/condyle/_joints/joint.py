@@ -13,6 +13,7 @@ from .._errors import CondyleError, CondyleWarning
 from .bone import Bone, FramedBone, in_frame
 from .conventions import medial_sign
 from .prism import Prism
+from .rigging import Rigging
 from .score import METHOD_VERSION
 
 HINGE_KINDS = ("ankle", "mtp", "ip", "ungual", "hinge")
@@ -61,6 +62,7 @@ class Joint:
     viability: str = "surface"
     formula: str = "standard"
     calibration: Calibration | None = None
+    rigging: Rigging | None = None
     # The files it was read from, the joint file first, so that no output replaces one.
     sources: tuple[Path, ...] = field(default=())
 
