@@ -22,7 +22,7 @@ REFINEMENT = {"refine": "grow", "refine_threshold": 95}
 
 
 def calibrate() -> None:
-    import tomli_w
+    import tomlkit
 
     import condyle
     from condyle._explore.analysis.diagnostics import calibration_after
@@ -34,7 +34,7 @@ def calibrate() -> None:
         joint = replace(joint, calibration=None)
         result = condyle.sweep(joint, workers=1, **REFINEMENT)
         found = {joint.name: asdict(calibration_after(joint, result))}
-        write_bytes(TABLE, tomli_w.dumps(tomllib.loads(TABLE.read_text()) | found).encode())
+        write_bytes(TABLE, tomlkit.dumps(tomllib.loads(TABLE.read_text()) | found).encode())
         best = result.configurations[result.best].round(2).tolist()
         print(f"{joint.name}: max_raw {result.max_raw:.5f} at {best}, of {len(result.raw):,} rotations", flush=True)
 

@@ -25,7 +25,7 @@ RANGES = {
 
 
 def calibrate(name: str) -> None:
-    import tomli_w
+    import tomlkit
 
     import condyle
     from condyle._explore.analysis.diagnostics import calibration_after
@@ -35,7 +35,7 @@ def calibrate(name: str) -> None:
 
     joint = sample_joint(name)
     calibration = calibration_after(joint, condyle.sweep(joint, workers=1, **RANGES.get(name, {})))
-    write_bytes(TABLE, tomli_w.dumps(tomllib.loads(TABLE.read_text()) | {joint.name: asdict(calibration)}).encode())
+    write_bytes(TABLE, tomlkit.dumps(tomllib.loads(TABLE.read_text()) | {joint.name: asdict(calibration)}).encode())
     print(f"{joint.name}: max_raw {calibration.max_raw:.5f}")
 
 

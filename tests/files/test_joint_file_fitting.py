@@ -64,9 +64,11 @@ def test_storing_a_calibration_keeps_the_rest(tmp_path, encoding, newline):
     before = "# Côté droit\nformat = 1\n\n[ calibration ] # mine\n"
     after = "# about the prism\n\n[translations]\nx = [ 1,\n  2 ]  # wide\n"
     path = tmp_path / "joint.toml"
-    path.write_text(before + "max_raw=4\nprovisional = true\n" + after, encoding, newline=newline)
+    path.write_text(
+        before + 'max_raw=4 # old\nprovisional = true\nfingerprint = "x"\n' + after, encoding, newline=newline
+    )
     store_calibration(path, NEW)
-    expected = before + 'max_raw = 4.5\nfingerprint = "abc"\n' + after
+    expected = before + 'max_raw=4.5 # old\nfingerprint = "abc"\n' + after
     assert path.read_bytes() == expected.replace("\n", newline).encode(encoding)
 
 
@@ -79,10 +81,15 @@ def test_a_calibration_is_added_or_replaced_in_any_spelling(tmp_path, old):
     assert tomllib.loads(path.read_text()) == {"format": 1, "calibration": {"max_raw": 4.5, "fingerprint": "abc"}}
 
 
-@pytest.mark.parametrize(
-    ("text", "message"),
-    [("format = 2\n", "newer"), ("format = \n", "TOML"), ('format = 1\nname = """\n[calibration]\n"""\n', "safely")],
-)
+def test_a_heading_within_a_string_is_not_taken_for_the_calibration(tmp_path):
+    path = tmp_path / "joint.toml"
+    path.write_text('format = 1\nname = """\n[calibration]\n"""\n')
+    store_calibration(path, NEW)
+    found = tomllib.loads(path.read_text())
+    assert (found["name"], found["calibration"]["max_raw"]) == ("[calibration]\n", 4.5)
+
+
+@pytest.mark.parametrize(("text", "message"), [("format = 2\n", "newer"), ("format = \n", "TOML")])
 def test_a_file_that_cannot_be_edited_is_left_alone(tmp_path, text, message):
     path = tmp_path / "joint.toml"
     path.write_text(text)

@@ -50,6 +50,25 @@ def test_every_spelling_gives_the_clean_poses(file, content):
     assert read_poses(file(content)).configurations[:, :3].tolist() == VALUES
 
 
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252"])
+def test_short_tables_keep_their_accents_and_signs(file, encoding):
+    names = ["Å", "ÁÉÍÓÚ", "Ñandú", "Müller’s rail", "Bécasse – mâle", "10°", "5 µm", "cm²", "T. rex †", "a—b", "½"]
+    for name in names:
+        for end in ("", "\n"):
+            assert read_table(file(f"name,x\n{name},1{end}".encode(encoding)), ["name", "x"]).texts("name") == [name]
+
+
+def test_joined_files_lose_their_marks(file):
+    assert read_table(file("name\nÉ\n".encode("utf-8-sig") * 2), ["name"]).texts("name") == ["É", "É"]
+    mixed = "name\n".encode("utf-8-sig") + "É\n".encode("cp1252")
+    assert read_table(file(mixed), ["name"]).texts("name") == ["É"]
+
+
+def test_separators_and_line_ends_in_a_name_stay_in_its_cell(tmp_path):
+    write_table(tmp_path / "a.csv", {"name": ["a;b", "c\td", "e\rf", "g\nh"], "x": [1, 2, 3, 4]})
+    assert read_table(tmp_path / "a.csv", ["name", "x"]).numbers("x", unit=None).tolist() == [1, 2, 3, 4]
+
+
 def test_a_workbook_is_read_from_the_sheet_that_has_the_table(tmp_path):
     book = openpyxl.Workbook()
     book.active.append(["Notes"])

@@ -1,6 +1,5 @@
 """Opening a user's file: its size is checked first, and whatever goes wrong is named."""
 
-import codecs
 import os
 import zipfile
 from collections.abc import Iterator
@@ -8,16 +7,16 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import BinaryIO
 
+import charset_normalizer
+
 from .._errors import CondyleError
 
 _BLOCK = 1 << 22
-# UTF-32's marks begin with those of UTF-16.
-_MARKS = {
-    codecs.BOM_UTF32_LE: "utf-32-le",
-    codecs.BOM_UTF32_BE: "utf-32-be",
-    codecs.BOM_UTF16_LE: "utf-16-le",
-    codecs.BOM_UTF16_BE: "utf-16-be",
-}
+# Each encoding's rank: of those that fit a file, the lowest is taken. Left to judge by language, the library reads
+# about one short table in a hundred as Windows-1252 or as Chinese in UTF-16, where it is UTF-8.
+_ENCODINGS = {"utf_8": 0, "utf_16": 0, "utf_32": 0, "cp1252": 1, "latin_1": 2, "utf_16_le": 3, "utf_16_be": 3}
+# A table of numbers and signs scores up to about 2 on the library's scale of disorder, and UTF-16 read as bytes 4.
+_MOST_DISORDER = 3
 # Deflate cannot pack tighter than this.
 _TIGHTEST = 1032
 
@@ -52,26 +51,19 @@ def check_size(subject: object, size: int, limit: int, what: str) -> None:
         raise CondyleError(f"{subject} is larger than the limit for {what}, {limit // 10**6:,} MB")
 
 
-def wide_encoding(start: bytes) -> str | None:
-    """UTF-16 or UTF-32, if a file that starts with these bytes is in one of them."""
-    marked = next((name for mark, name in _MARKS.items() if start.startswith(mark)), None)
-    if marked is None and b"\0" in start[:4]:
-        return "utf-16-be" if start[0] == 0 else "utf-16-le"
-    return marked
-
-
 def decoded(content: bytes) -> tuple[str, str] | None:
-    """The text, with its byte-order mark if it has one, and its encoding. None if it is not text."""
-    wide = wide_encoding(content)
-    # Windows-1252 leaves five bytes undefined, and Latin-1 none.
-    for encoding in (wide,) if wide else ("utf-8", "cp1252", "latin-1"):
-        try:
-            text = content.decode(encoding)
-        except UnicodeDecodeError:
-            content = content.removeprefix(codecs.BOM_UTF8)
-        else:
-            return None if "\0" in text else (text, encoding)
-    return None
+    """Return the text that the bytes hold and the codec that writes it again, or None if they are not text."""
+    matches = charset_normalizer.from_bytes(content, threshold=_MOST_DISORDER, cp_isolation=list(_ENCODINGS))
+    fitting = (name for match in matches for name in match.could_be_from_charset)
+    encoding = min(fitting, key=_ENCODINGS.__getitem__, default=None)
+    if encoding is None or "\0" in (text := content.decode(encoding)):
+        return None
+    return without_marks(text), "utf_8_sig" if encoding == "utf_8" and text[:1] == "\ufeff" else encoding
+
+
+def without_marks(text: str) -> str:
+    """Remove byte-order marks, also those left where files, or files of two encodings, were joined."""
+    return text.replace("\ufeff", "").removeprefix("ï»¿")
 
 
 def unpacked_size(archive: zipfile.ZipFile, packed: int) -> int:

@@ -1,7 +1,6 @@
 """The joint file: TOML beside its meshes. docs/joint-file.md describes it."""
 
 import difflib
-import json
 import os
 import re
 import tomllib
@@ -13,7 +12,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-import tomli_w
+import tomlkit
 
 from .._arrays import Floats
 from .._errors import CondyleError
@@ -28,7 +27,6 @@ from .inputs import decoded, read_bytes
 from .meshes.mesh_file import read_mesh, write_ply
 
 FORMAT = 1
-_MARK = "\ufeff"
 _ROLES = ("proximal", "distal")
 _CHOICES = ("rays_from", "viability", "formula")
 _KEYS = {
@@ -42,9 +40,8 @@ _TYPE_NAMES = {str: "text in quotes", int: "a whole number", float: "a number", 
 _QUOTED_PATH = re.compile(rf"""\b(?:{"|".join(("bone", *TWO_PATCHES, *ONE_PATCH))})[ \t]*=[ \t]*"[^"\n]*""")
 # An escape that a path may really hold, or else a bare backslash.
 _BACKSLASH = re.compile(r"(\\(?:\\|$|u[0-9a-fA-F]{4}|U000[0-9a-fA-F]{5}))|\\")
-_CALIBRATION_HEADER = re.compile(r"""^[ \t]*\[[ \t"']*calibration[ \t"']*\].*\n""", re.MULTILINE)
-_CALIBRATION_INLINE = re.compile(r"""^[ \t"']*calibration[ \t"']*[.=].*\n""", re.MULTILINE)
-_CALIBRATION_VALUE = re.compile(rf"""^[ \t"']*({"|".join(_KEYS["calibration"])})[ \t"']*=.*\n""", re.MULTILINE)
+# Holds a bare backslash's place while the file is edited. Unicode keeps it for such use.
+_STAND_IN = "\ufdd0"
 
 
 class _Section:
@@ -101,57 +98,38 @@ def save_joint(joint: Joint, path: str | os.PathLike[str]) -> None:
     for role, bone in zip(_ROLES, (joint.proximal, joint.distal), strict=True):
         meshes = {"bone": bone.mesh, **bone.patches}
         document[role] = {key: _store(mesh, path.parent, f"{prefix}{role}_{key}") for key, mesh in meshes.items()}
-        document[role]["frame"] = bone.frame.tolist()
+        document[role]["frame"] = tomlkit.item(bone.frame.tolist()).multiline(True)
     document["translations"] = {key: getattr(joint.prism, key) for key in _KEYS["translations"]}
     if joint.rigging:
         document["rigging"] = joint.rigging.table()
     if joint.calibration:
         document["calibration"] = _calibration_table(joint.calibration)
-    write_bytes(path, _toml(document).encode())
+    write_bytes(path, tomlkit.dumps(document).encode())
 
 
 def store_calibration(path: str | os.PathLike[str], calibration: Calibration) -> None:
-    """Change the calibration of a joint file. The rest of its text, comments and encoding included, stays."""
+    """Change the calibration of a joint file. Its other values, its comments and its encoding stay."""
     path = Path(path)
     text, encoding = _read_text(path)
-    document, table = _parse(text, path), _calibration_table(calibration)
+    values = _parse(text, path)
     try:
-        _check_format(document)
-    except CondyleError as error:
+        _check_format(values)
+        document = tomlkit.parse(_as_toml(text, _STAND_IN).replace("\r\n", "\n").removesuffix("\n") + "\n")
+    except (CondyleError, tomlkit.exceptions.TOMLKitError) as error:
         raise CondyleError(f"{path}: {error}") from error
-    edited = _with_calibration(text, tomli_w.dumps(table))
-    try:
-        # By their text, since NaN is not equal to itself.
-        intact = _sorted_text(_parse(edited, path)) == _sorted_text(document | {"calibration": table})
-    except CondyleError:
-        intact = False
-    if not intact:
-        raise CondyleError(f"cannot edit the calibration in {path} safely; delete it there and try again")
-    write_bytes(path, edited.encode(encoding))
-
-
-def _sorted_text(document: dict[str, Any]) -> str:
-    return json.dumps(document, sort_keys=True, default=str)
-
-
-def _with_calibration(text: str, values: str) -> str:
-    newline = "\r\n" if "\r\n" in text else "\n"
-    values, text = values.replace("\n", newline), text if text.endswith("\n") else text + newline
-    header = _CALIBRATION_HEADER.search(text)
-    if header is None:
-        return f"{_CALIBRATION_INLINE.sub('', text)}{newline}[calibration]{newline}{values}"
-    table, *rest = re.split(r"^(?=[ \t]*\[)", text[header.end() :], maxsplit=1, flags=re.MULTILINE)
-    return "".join([text[: header.end()], values, _CALIBRATION_VALUE.sub("", table), *rest])
+    new = _calibration_table(calibration)
+    if isinstance(table := document.get("calibration"), dict):
+        table.update(new)
+        for key in set(_KEYS["calibration"]) - new.keys():
+            table.pop(key, None)
+    else:
+        document["calibration"] = new
+    edited = document.as_string().replace(_STAND_IN, "\\")
+    write_bytes(path, edited.replace("\n", "\r\n" if "\r\n" in text else "\n").encode(encoding))
 
 
 def _calibration_table(calibration: Calibration) -> dict[str, Any]:
     return {key: value for key, value in vars(calibration).items() if value}
-
-
-def _toml(document: dict[str, Any]) -> str:
-    """With each row of numbers on one line, where tomli_w gives a line to every number."""
-    text = tomli_w.dumps(document)
-    return re.sub(r"\[\n((?: +[-+.\w]+,\n)+) *\]", lambda row: f"[{' '.join(row[1].split())[:-1]}]", text)
 
 
 def _store(mesh: Mesh, folder: Path, stem: str) -> str:
@@ -176,20 +154,24 @@ def _holds(path: Path, mesh: Mesh) -> bool:
 
 
 def _read_text(path: Path) -> tuple[str, str]:
-    """The text, with its byte-order mark if it has one, and its encoding."""
+    """Return the file's text and its encoding."""
     if (found := decoded(read_bytes(path, MAX_JOINT_BYTES, "a joint file"))) is None:
         raise CondyleError(f"{path} is not a joint file: it must be TOML text")
     return found
 
 
-def _parse(text: str, path: Path) -> dict[str, Any]:
-    text = re.sub(r"\r(?!\n)", "\n", text.removeprefix(_MARK))
+def _as_toml(text: str, backslash: str = "/") -> str:
+    """Mend what people type or paste that TOML would refuse or misread."""
+    text = re.sub(r"\r(?!\n)", "\n", text)
     # Lines copied from a web page have spaces that do not break.
     text = re.sub(r"""(?m)^[^"'\n]*""", lambda start: start[0].replace("\xa0", " "), text)
     # In quotes, TOML would read the Windows path "scans\\tibia.ply" as holding a tab.
-    text = _QUOTED_PATH.sub(lambda line: _BACKSLASH.sub(lambda mark: mark[1] or "/", line[0]), text)
+    return _QUOTED_PATH.sub(lambda line: _BACKSLASH.sub(lambda mark: mark[1] or backslash, line[0]), text)
+
+
+def _parse(text: str, path: Path) -> dict[str, Any]:
     try:
-        return tomllib.loads(text)
+        return tomllib.loads(_as_toml(text))
     except (ValueError, RecursionError) as error:
         raise CondyleError(f"{path} is not valid TOML: {error}") from error
 

@@ -22,7 +22,7 @@ def read_tree(path: Path, number: int | None = None) -> Tree:
     """The file's tree, or the one at `number`, counted from 1."""
     if (found := decoded(read_bytes(path, MAX_TREE_BYTES, "a tree"))) is None:
         raise CondyleError(f"{path} is not a Newick or Nexus tree: it is not text")
-    text = found[0].removeprefix("\ufeff").strip()
+    text = found[0].strip()
     if not text:
         raise CondyleError(f"{path} is empty")
     trees = _parse(path, text)

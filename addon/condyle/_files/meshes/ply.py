@@ -83,7 +83,7 @@ def ply_polygons(stream: BinaryIO) -> Polygons:
 def _header(stream: BinaryIO) -> tuple[str, list[_Element]]:
     """The byte order and the elements. The stream is left at the first of those."""
     start = stream.read(MAX_LINE)
-    if not start.removeprefix(b"\xef\xbb\xbf").lstrip().lower().startswith(b"ply"):
+    if not re.match(rb"\W*ply", start, re.IGNORECASE):
         raise ValueError("it does not begin with `ply`")
     if not (end := _END.search(start)):
         raise ValueError("its header has no `end_header`")

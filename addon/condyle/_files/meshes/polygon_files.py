@@ -15,9 +15,10 @@ from numpy.typing import NDArray
 from ..._arrays import Floats, Ints
 from ..._errors import CondyleError
 from ..._limits import MAX_LINE, MAX_TRIANGLES, MAX_VERTICES
-from ..inputs import wide_encoding
+from ..inputs import decoded, without_marks
 
 _BLOCK = 1 << 22
+_TEXT_SAMPLE = 128
 _STL_HEADER = 84
 _STL_TRIANGLE = np.dtype([("normal", "<f4", 3), ("corners", "<f4", (3, 3)), ("attribute", "<u2")])
 _STL_NAME = re.compile(r"solid.*")
@@ -41,9 +42,11 @@ def check_counts(triangles: int, vertices: int = 0) -> None:
 def text_blocks(stream: BinaryIO, start: int = 0) -> Iterator[str]:
     """Whole lines from byte `start` on, in lower case, with plain line ends and with decimal commas as points."""
     stream.seek(0)
-    encoding = wide_encoding(stream.read(4)) or "utf-8"
+    # A mesh may be too large to hold as text, so its start stands for the whole.
+    if (found := decoded(stream.read(_TEXT_SAMPLE))) is None:
+        raise ValueError("it is not lines of text")
     stream.seek(start)
-    text = io.TextIOWrapper(stream, encoding, errors="replace")
+    text = io.TextIOWrapper(stream, found[1], errors="replace")
     try:
         while block := text.read(_BLOCK):
             rest = text.readline(MAX_LINE)
@@ -51,7 +54,7 @@ def text_blocks(stream: BinaryIO, start: int = 0) -> Iterator[str]:
                 rest += more
             if len(rest) >= MAX_LINE or "\0" in (block := block + rest).rstrip("\0"):
                 raise ValueError("it is not lines of text")
-            yield block.replace("\ufeff", "").rstrip("\0\x1a").lower().replace(",", ".")
+            yield without_marks(block).rstrip("\0\x1a").lower().replace(",", ".")
     finally:
         if not stream.closed:
             text.detach()

@@ -52,7 +52,7 @@ def _too_many_rows(path: Path) -> CondyleError:
 def _decoded(path: Path, content: bytes) -> str:
     if (found := decoded(content)) is None:
         raise CondyleError(f"{path} is damaged, or is not a table: it is neither text nor .xlsx")
-    return found[0].replace("\ufeff", "").removesuffix("\x1a")
+    return found[0].removesuffix("\x1a")
 
 
 def _text_rows(path: Path, text: str, separator: str) -> Iterator[Row]:

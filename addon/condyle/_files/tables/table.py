@@ -1,10 +1,12 @@
 """The one reader behind every table, and the one CSV writer. docs/tables.md describes what they take."""
 
+import csv
 import difflib
+import io
 import os
 import re
 import warnings
-from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import islice
@@ -266,11 +268,15 @@ def write_table(path: str | os.PathLike[str], columns: Mapping[str, Any], *, exa
         raise ValueError("the columns of a table must be equally long")
     size = _BLOCK_CELLS // len(arrays) + 1
     with replacing(Path(path)) as stream:
-        stream.write((",".join(map(_cell, columns)) + "\n").encode(errors="replace"))
+        stream.write(_csv([map(_cell, columns)]))
         for start in range(0, len(arrays[0]), size):
             parts = zip(columns, (values[start : start + size] for values in arrays), strict=True)
-            rows = zip(*(_cells(values, name in exact) for name, values in parts), strict=True)
-            stream.write(("\n".join(map(",".join, rows)) + "\n").encode(errors="replace"))
+            stream.write(_csv(zip(*(_cells(values, name in exact) for name, values in parts), strict=True)))
+
+
+def _csv(rows: Iterable[Iterable[str]]) -> bytes:
+    csv.writer(text := io.StringIO(), lineterminator="\n").writerows(rows)
+    return text.getvalue().encode(errors="replace")
 
 
 def _cells(values: np.ndarray, exact: bool = False) -> list[str]:
@@ -286,7 +292,6 @@ def _cells(values: np.ndarray, exact: bool = False) -> list[str]:
 def _cell(value: object) -> str:
     if isinstance(value, int | float | np.number | np.bool_):
         return _cells(np.array([value]))[0]
-    text = "" if value is None else str(value)
-    if text.startswith(_FORMULA) or text.lstrip().startswith(_FORMULA):
-        text = f"'{text}"
-    return '"' + text.replace('"', '""') + '"' if re.search(r'[",;\t\r\n]', text) else text
+    # Before Python 3.13, csv quotes only the line end that it writes.
+    text = "" if value is None else re.sub("\r\n?", "\n", str(value))
+    return f"'{text}" if text.startswith(_FORMULA) or text.lstrip().startswith(_FORMULA) else text
