@@ -43,7 +43,9 @@ def walk() -> None:
     import bpy
 
     import condyle
-    from condyle._blender.scene import foot_sample, ik_motion, records, strides
+    from condyle._blender.ik import foot_sample, ik_motion
+    from condyle._blender.joint import records
+    from condyle._blender.stride import strides
     from condyle._jobs.strides import refine
     from condyle._samples import walk
     from condyle._samples.foot import deinonychus

@@ -23,7 +23,8 @@ PAPER, INK = (255, 255, 255), (90, 90, 90)
 def main() -> None:
     sys.path.insert(0, str(ROOT / "addon"))
     import condyle
-    from condyle._blender.scene import foot_sample, stride_rays, strides
+    from condyle._blender.ik import foot_sample
+    from condyle._blender.stride import baked_rays, strides
     from condyle._samples.foot import NOTICE
 
     condyle.register()
@@ -32,7 +33,7 @@ def main() -> None:
     animation = foot_sample.load(scene).animation_data
     animation.action = bpy.data.actions["Refined walk"]
     animation.action_slot = animation.action.slots[0]
-    rays = stride_rays.bake(scene, strides.foot_records(scene), thickness=1.4)
+    rays = baked_rays.bake(scene, strides.foot_records(scene), thickness=1.4)
     set_stage(scene)
     moving = [obj for obj in scene.objects if obj.type == "MESH" and not obj.hide_render]
     picture = Image.new("RGB", (WIDTH, ROW + CLOSE))

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 ROOT = Path(__file__).resolve().parent.parent
-CHECK = 'module("_blender.scene.stride_checks").last(bpy.context.scene)'
+CHECK = 'module("_blender.stride.checks").last(bpy.context.scene)'
 LOOK = """
 from mathutils import Vector
 _view = bpy.context.region_data

@@ -11,12 +11,12 @@ from typing import Any
 import numpy as np
 
 ROOT = Path(__file__).resolve().parent.parent
-RECORD = 'module("_blender.scene.records").active(bpy.context.scene)'
-READY = f'module("_blender.scene.live").shown({RECORD}).inspection is not None'
+RECORD = 'module("_blender.joint.records").active(bpy.context.scene)'
+READY = f'module("_blender.joint.live").shown({RECORD}).inspection is not None'
 MEDIAL_Y = f"""
 _graph = bpy.context.evaluated_depsgraph_get()
-_bone = module("_blender.scene.frames").placed({RECORD}, role, _graph)
-float(module("_blender.scene.joints").patch_of({RECORD}, _bone, "medial", _graph).centroid[1])
+_bone = module("_blender.joint.frames").placed({RECORD}, role, _graph)
+float(module("_blender.joint.joints").patch_of({RECORD}, _bone, "medial", _graph).centroid[1])
 """
 LOOK = """
 from mathutils import Vector

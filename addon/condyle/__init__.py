@@ -82,10 +82,10 @@ def __dir__() -> list[str]:
 def register() -> None:
     """Called by Blender when the add-on is enabled."""
     _import_module("._blender", __name__).register()
-    _import_module("._cli.in_blender", __name__).register()
+    _import_module("._blender.command", __name__).register(_import_module("._cli", __name__).main)
 
 
 def unregister() -> None:
     """Called by Blender when the add-on is disabled."""
-    _import_module("._cli.in_blender", __name__).unregister()
+    _import_module("._blender.command", __name__).unregister()
     _import_module("._blender", __name__).unregister()

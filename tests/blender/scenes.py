@@ -4,7 +4,8 @@ import bpy
 import numpy as np
 from mathutils import Matrix
 
-from condyle._blender.scene import frames, importing, joints, live, meshes, records
+from condyle._blender.host import meshes
+from condyle._blender.joint import frames, importing, joints, live, records
 from condyle._engines import create_engine
 from condyle._samples.joints import sample_joint
 

@@ -8,7 +8,7 @@ import bpy
 import pytest
 
 import condyle
-from condyle._blender.scene.importing import add_joints
+from condyle._blender.joint.importing import add_joints
 from condyle._samples.joints import sample_joint
 
 

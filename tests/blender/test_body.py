@@ -11,16 +11,16 @@ import trimesh
 from PIL import Image
 
 import condyle
-from condyle._blender.scene import body, meshes, tracing
-from condyle._blender.ui import specimens
+from condyle._blender.body import specimens, tracing, weighing
+from condyle._blender.host import meshes
 
 ROOT = Path(__file__).parents[2]
 ops = bpy.ops.condyle
 
 
 def found():
-    body.refresh()
-    state = body.state_of(bpy.context.scene)
+    weighing.refresh()
+    state = weighing.state_of(bpy.context.scene)
     assert not state.error
     return state.found
 

@@ -4,7 +4,8 @@ import bpy
 import pytest
 
 from blender.scenes import active, add
-from condyle._blender.scene import measured, records
+from condyle._blender.joint import records
+from condyle._blender.results import measured
 
 
 @pytest.fixture

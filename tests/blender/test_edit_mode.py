@@ -3,7 +3,7 @@ import pytest
 
 import condyle
 from blender.scenes import add
-from condyle._blender.scene import sweeps
+from condyle._blender.sweep import sweeps
 
 
 def test_a_modifier_that_edit_mode_switches_off_is_not_silently_left_out():

@@ -2,13 +2,13 @@ import numpy as np
 import pytest
 
 from blender.scenes import add
-from condyle._blender.scene import joints, rig
+from condyle._blender.joint import armatures, joints
 
 
 @pytest.mark.parametrize("scale", [(0.1, 0.1, 0.1), (1.004, 1.004, 1.004), (-1, 1, 1)])
 def test_a_frame_holds_on_a_bone_that_is_remeshed_after_its_rig_was_scaled(scale):
     record = add()
-    rig.required_controls(record).rig.scale = scale
+    armatures.required_controls(record).rig.scale = scale
     before = joints.joint_of(record)
     for obj in joints.objects_of(record):
         obj.modifiers.new("finer", "SUBSURF").subdivision_type = "SIMPLE"

@@ -13,12 +13,13 @@ from mathutils import Matrix
 import condyle
 from blender import scenes
 from blender.scenes import POSE
-from condyle._blender.scene import pose, sweeps
+from condyle._blender.joint import pose
+from condyle._blender.sweep import sweeps
 
 IN_THE_NEWER = """
 import json, sys
 import bpy, condyle
-from condyle._blender.scene import live, records
+from condyle._blender.joint import live, records
 
 condyle.register()
 bpy.ops.wm.open_mainfile(filepath=sys.argv[1])

@@ -10,7 +10,9 @@ import pytest
 from mathutils import Matrix, Vector
 
 import condyle
-from condyle._blender.scene import ik, ik_motion, importing, joints, pose, records, rig, stride_actions, strides
+from condyle._blender.ik import ik_motion, ik_rigs
+from condyle._blender.joint import armatures, importing, joints, pose, records
+from condyle._blender.stride import actions, strides
 from condyle._files.motion.point_tracks import read_point_tracks
 from condyle._samples import walk
 from condyle._samples.foot import NOTICE, deinonychus
@@ -70,8 +72,8 @@ def test_the_ik_rig_takes_over_again_after_its_motion_was_refined():
     scene, fk = open_shipped()
     bpy.ops.condyle.drive_ik(on=True)
     chosen = strides.foot_records(scene)
-    stride_actions.write(scene, chosen, strides.read_foot(chosen), walk.stored_cycle("refined"), "refined")
-    assert not ik.puppet_of(fk).driving
+    actions.write(scene, chosen, strides.read_foot(chosen), walk.stored_cycle("refined"), "refined")
+    assert not ik_rigs.puppet_of(fk).driving
     assert_walks(scene, "refined")
     bpy.ops.condyle.drive_ik(on=True)
     assert_walks(scene, "rough", degrees=0.2)
@@ -117,11 +119,11 @@ def tip_of(toe):
 
 @pytest.mark.parametrize("scale", [1, 0.01, -1])
 def test_a_tip_follows_its_target_and_the_transfer_keeps_it_there(fresh_scene, toe, scale):
-    fk = rig.required_controls(toe[0]).rig
+    fk = armatures.required_controls(toe[0]).rig
     fk.matrix_world = Matrix.Translation((3, 4, 5)) @ Matrix.Rotation(1, 4, "X") @ Matrix.Scale(scale, 4)
     start, before = tip_of(toe), [pose.configuration_of(record) for record in toe]
     bpy.ops.condyle.build_ik()
-    puppet, near = ik.puppet_of(fk), 0.5 * abs(scale)
+    puppet, near = ik_rigs.puppet_of(fk), 0.5 * abs(scale)
     assert np.array([pose.configuration_of(record) for record in toe]) == pytest.approx(np.array(before), abs=0.02)
     target = puppet.toes[0].target
     assert (target.location - start).length < near
@@ -147,13 +149,17 @@ def test_toes_that_were_rigged_apart_become_one_foot(fresh_scene, toe):
     toe[1].distal.object.select_set(True)
     bpy.ops.condyle.join_toes()
     bpy.ops.condyle.build_ik()
-    assert [each.name for each in ik.puppet_of(rig.required_controls(other).rig).toes] == ["III", "II_mtp"]
+    assert [each.name for each in ik_rigs.puppet_of(armatures.required_controls(other).rig).toes] == ["III", "II_mtp"]
     assert (tip_of(toe) - start).length < 0.1
 
 
 def test_tracks_move_the_targets(fresh_scene, toe, tmp_path):
     bpy.ops.condyle.build_ik()
-    puppet, start, path = ik.puppet_of(rig.required_controls(toe[0]).rig), tip_of(toe), tmp_path / "tracks.csv"
+    puppet, start, path = (
+        ik_rigs.puppet_of(armatures.required_controls(toe[0]).rig),
+        tip_of(toe),
+        tmp_path / "tracks.csv",
+    )
     columns = [f"III_tip_{axis}" for axis in "XYZ"] + [f"metatarsus_{a}" for a in ("x", "y", "z", "rx", "ry", "rz")]
     path.write_text(f"frame,{','.join(columns)}\n5,100,0,0,9,9,9,0,0,0\n7,96,1,5,10,9,9,0,4,0\n")
     bpy.ops.condyle.import_tracks(filepath=str(path), scale=2, y_up=True, relative=True)
@@ -166,7 +172,7 @@ def test_tracks_move_the_targets(fresh_scene, toe, tmp_path):
 
 def test_tracks_that_fit_no_target_or_lie_out_of_reach_are_named(fresh_scene, toe, tmp_path):
     bpy.ops.condyle.build_ik()
-    puppet, path = ik.puppet_of(rig.required_controls(toe[0]).rig), tmp_path / "tracks.csv"
+    puppet, path = ik_rigs.puppet_of(armatures.required_controls(toe[0]).rig), tmp_path / "tracks.csv"
     path.write_text("knee_x,knee_y,knee_z\n1,2,3\n")
     with pytest.raises(RuntimeError, match="the targets are metatarsus, III"):
         bpy.ops.condyle.import_tracks(filepath=str(path))

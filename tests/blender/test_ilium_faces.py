@@ -2,7 +2,7 @@ import bpy
 import pytest
 
 from condyle import CondyleError
-from condyle._blender.scene import tracing
+from condyle._blender.body import tracing
 
 
 def test_marks_that_a_modifier_drops_do_not_make_the_whole_mesh_the_ilium():

@@ -11,8 +11,8 @@ from mathutils import Matrix
 import condyle
 from blender import scenes
 from blender.scenes import POSE
-from condyle._blender.scene import drawing, frames, importing, joints, live, pose, readout, records, rig
-from condyle._blender.ui.pose import meanings
+from condyle._blender.joint import armatures, drawing, frames, importing, joints, live, pose, readout, records
+from condyle._blender.joint.pose_panel import meanings
 from condyle._engines.bvhtree import BVHTreeEngine
 from condyle._engines.protocol import Rays
 from condyle._geometry.mesh import joined
@@ -71,7 +71,7 @@ def test_keys_carry_the_bone_round_the_condyles_and_across_180():
 def test_the_score_follows_a_constraint():
     record = scenes.add()
     pose.set_configuration(record, [70, *POSE[1:]])
-    limit = rig.controls_of(record).swing.constraints.new("LIMIT_ROTATION")
+    limit = armatures.controls_of(record).swing.constraints.new("LIMIT_ROTATION")
     limit.owner_space, limit.use_limit_z, limit.max_z = "LOCAL", True, radians(30)
     assert live.state_of(record).configuration == pytest.approx(POSE, abs=1e-3)
     assert scenes.shown_raw(record) == pytest.approx(scenes.raw_of(scenes.toe(), POSE), abs=1e-3)
@@ -97,7 +97,7 @@ def test_nothing_is_recomputed_while_nothing_moves(monkeypatch):
     state = live.state_of(record)
     assert live.shown(record) is state
     bpy.context.scene.frame_set(5)
-    rig.controls_of(record).rig.location = (100, 200, 300)
+    armatures.controls_of(record).rig.location = (100, 200, 300)
     record.distal.object.update_tag(refresh={"DATA"})
     record.id_data.condyle_prism.steps = 5
     assert live.state_of(record).inspection is state.inspection
@@ -176,10 +176,10 @@ def test_inverse_kinematics_drives_a_chain_beside_another_in_one_armature():
     added = importing.add_joints(bpy.context.scene, "foot", [first, second, replace(first, name="other", **bones)])
     assert len(bpy.data.armatures) == 1
     for record in added:
-        for bone in (rig.controls_of(record).swing, rig.controls_of(record).mobile):
+        for bone in (armatures.controls_of(record).swing, armatures.controls_of(record).mobile):
             bone.lock_ik_x = bone.lock_ik_y = True
         bone.lock_ik_z = True
-    solver = rig.controls_of(added[1]).mobile.constraints.new("IK")
+    solver = armatures.controls_of(added[1]).mobile.constraints.new("IK")
     solver.target, solver.chain_count = scenes.empty_at(Matrix.Translation((125, -50, 0))), 4
     bent, _, still = (live.state_of(record) for record in added)
     assert bent.configuration[0] < -10 and abs(still.configuration[0]) < 1e-3

@@ -5,7 +5,8 @@ import numpy as np
 import pytest
 from scipy.spatial.transform import Rotation
 
-from condyle._blender.scene import importing, joints, measured, pose, pose_map, records
+from condyle._blender.joint import importing, joints, pose, records
+from condyle._blender.results import measured, pose_map
 from condyle._files.result_file import save_result
 from condyle._samples.joints import sample_joint
 from made_results import made

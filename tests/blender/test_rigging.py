@@ -8,8 +8,10 @@ import pytest
 
 import condyle
 from blender import scenes
-from condyle._blender.scene import bones, fitting, frames, joints, live, meshes, patches, pose, records
-from condyle._blender.ui.joints import next_step
+from condyle._blender.host import meshes
+from condyle._blender.joint import frames, joints, live, patches, pose, records
+from condyle._blender.setup import bones, fitting
+from condyle._blender.setup.joints_panel import next_step
 
 # A point on each articular surface, in the scans' own coordinates.
 CLICKS = {"r_tarsometatarsus": (0.0141, -0.4441, -0.0127), "r_phalanx1": (0.0264, -0.0015, -0.0150)}

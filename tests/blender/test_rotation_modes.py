@@ -2,7 +2,7 @@ import bpy
 import pytest
 
 from blender.scenes import add
-from condyle._blender.scene import pose, rig
+from condyle._blender.joint import armatures, pose
 from condyle._joints.pose import wrapped
 
 
@@ -10,7 +10,7 @@ from condyle._joints.pose import wrapped
 @pytest.mark.parametrize("middle", [180, 0])
 def test_keyed_poses_are_joined_the_short_way(mode, middle):
     record = add()
-    controls = rig.required_controls(record)
+    controls = armatures.required_controls(record)
     controls.swing.rotation_mode = controls.mobile.rotation_mode = mode
     for frame, fe in ((1, middle - 10), (11, middle + 10)):
         pose.set_configuration(record, [fe, 0, 0, 14, 0, 0])

@@ -12,7 +12,7 @@ from mathutils import Euler, Matrix
 import condyle
 from blender import scenes
 from blender.scenes import POSE
-from condyle._blender.scene import joints, live, patches, pose, records, rig
+from condyle._blender.joint import armatures, joints, live, patches, pose, records
 from condyle._geometry.mesh import Mesh
 from condyle._joints.joint import Calibration
 
@@ -84,7 +84,7 @@ def test_modifiers_quads_and_ngons_count_as_applied():
 def test_in_an_armature_at_scale_5_a_translation_of_1_moves_the_bone_by_1(expected):
     record = scenes.add()
     pose.set_configuration(record, POSE)
-    rig.controls_of(record).rig.scale = (5, 5, 5)
+    armatures.controls_of(record).rig.scale = (5, 5, 5)
     assert pose.configuration_of(record) == pytest.approx([*POSE[:3], *(5 * np.array(POSE[3:]))], abs=1e-4)
     assert scenes.shown_raw(record) == pytest.approx(expected, abs=1e-4)
     assert not live.state_of(record).outside_prism
@@ -116,7 +116,7 @@ def test_a_mirrored_joint_marked_left_takes_the_mirror_pose():
 def test_mirroring_a_whole_rig_keeps_angles_and_reverses_translations(expected):
     record = scenes.add()
     pose.set_configuration(record, POSE)
-    rig.controls_of(record).rig.scale.z = -1
+    armatures.controls_of(record).rig.scale.z = -1
     record.side = "left"
     state = live.state_of(record)
     assert state.configuration == pytest.approx(np.multiply(POSE, [1, 1, 1, -1, -1, -1]), abs=1e-4)
@@ -128,7 +128,7 @@ def test_mirroring_a_whole_rig_keeps_angles_and_reverses_translations(expected):
 @pytest.mark.parametrize("mode", ["XYZ", "QUATERNION"])
 def test_a_rotation_set_on_the_pose_bone(mode):
     record = scenes.add()
-    bone, euler = rig.controls_of(record).mobile, Euler([radians(30), radians(20), radians(90)])
+    bone, euler = armatures.controls_of(record).mobile, Euler([radians(30), radians(20), radians(90)])
     bone.rotation_mode = mode
     bone.rotation_euler, bone.rotation_quaternion = euler, euler.to_quaternion()
     assert scenes.relative(record)[:3, :3] == pytest.approx(np.array(MATRIX), abs=2e-6)

@@ -3,7 +3,9 @@ import numpy as np
 import pytest
 
 import condyle
-from condyle._blender.scene import joints, live, pose, pose_map, records, sweeps
+from condyle._blender.joint import joints, live, pose, records
+from condyle._blender.results import pose_map
+from condyle._blender.sweep import sweeps
 
 
 @pytest.mark.filterwarnings("ignore::condyle.CondyleWarning")

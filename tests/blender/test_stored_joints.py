@@ -11,7 +11,7 @@ import pytest
 import condyle
 from blender import scenes
 from blender.scenes import POSE
-from condyle._blender.scene import joints, live, pose, records, rig
+from condyle._blender.joint import armatures, joints, live, pose, records
 from condyle._geometry.mesh import Mesh, joined
 from condyle._joints.bone import Bone
 from condyle._joints.joint import Calibration
@@ -94,7 +94,7 @@ def test_fit_undo_fit_twice_leaves_the_same_frames_and_nothing_stray():
 def test_renaming_saving_and_appending_one_bone(tmp_path):
     record, path = scenes.add(), str(tmp_path / "rig.blend")
     pose.set_configuration(record, POSE)
-    controls, raw = rig.controls_of(record), scenes.shown_raw(record)
+    controls, raw = armatures.controls_of(record), scenes.shown_raw(record)
     for index, each in enumerate((record.id_data, record.distal.object, controls.rig, controls.swing, controls.mobile)):
         each.name = f"renamed {index}"
     bpy.ops.wm.save_as_mainfile(filepath=path)

@@ -8,7 +8,9 @@ import numpy as np
 import pytest
 from mathutils import Matrix
 
-from condyle._blender.scene import importing, joints, keys, pose, records, stride_checks, strides
+from condyle._blender.host import keys
+from condyle._blender.joint import importing, joints, pose, records
+from condyle._blender.stride import checks, strides
 from condyle._engines import create_engine
 from condyle._jobs import strides as stride_jobs
 from condyle._joints.pose import configurations_of, nearest_rigid
@@ -124,7 +126,7 @@ def test_an_animators_own_armature_with_ik_is_read_and_mended():
     assert not scores[-1].min() >= 95
 
     bpy.ops.condyle.check_stride()
-    np.testing.assert_allclose(stride_checks.last(scene).audit.cycle.configurations, before[::2], atol=1e-3)
+    np.testing.assert_allclose(checks.last(scene).audit.cycle.configurations, before[::2], atol=1e-3)
     bpy.ops.condyle.refine_stride(workers=1)
     assert_passes(played(chosen, 6)[1])
     np.testing.assert_allclose(meshes[0].matrix_world, np.eye(4), atol=1e-4)
@@ -161,9 +163,9 @@ def test_failing_frames_are_visited_in_turn_and_edits_are_noticed():
         return scene.frame_current, records.name_of(records.active(scene))
 
     assert [jump(), jump(), jump(), jump(backward=True)] == [(3, "a1"), (7, "a2"), (3, "a1"), (7, "a2")]
-    assert not stride_checks.is_stale(scene, stride_checks.last(scene))
+    assert not checks.is_stale(scene, checks.last(scene))
     pose.key_configurations(chosen[0], np.array([3]), np.array([[0, 0, 0, SEAT, 0, 0]]))
-    assert stride_checks.is_stale(scene, stride_checks.last(scene))
+    assert checks.is_stale(scene, checks.last(scene))
     assert jump() == (7, "a2")
 
 
@@ -179,13 +181,13 @@ def test_a_loop_that_closes_after_the_scenes_range_gets_that_frame():
 def test_a_sheath_counts_against_the_ground():
     scene, chosen = bpy.context.scene, add_foot(straight(2), slice(2))
     scene.condyle_stride.use_ground, scene.condyle_stride.ground = True, -20
-    assert not stride_checks.current(scene).faults
+    assert not checks.current(scene).faults
     bpy.ops.mesh.primitive_cube_add(size=4)
     sheath = bpy.context.object
     sheath.parent = chosen[1].distal.object
     sheath.matrix_world = Matrix(shift(110, 0, -19).tolist())
     bpy.ops.condyle.check_stride()
-    assert [fault[:3] for fault in stride_checks.last(scene).audit.faults] == [("ground", "a2", [1, 2])]
+    assert [fault[:3] for fault in checks.last(scene).audit.faults] == [("ground", "a2", [1, 2])]
 
 
 def test_baked_rays_show_one_frame_at_a_time_and_the_action_exports(tmp_path):

@@ -6,7 +6,9 @@ import numpy as np
 import pytest
 
 import condyle
-from condyle._blender.scene import importing, joints, records, sweep_settings, sweeps
+from condyle._blender.joint import importing, joints, records
+from condyle._blender.sweep import settings as sweep_settings
+from condyle._blender.sweep import sweeps
 from condyle._files.checkpoint import Checkpoint
 from condyle._jobs.background import State
 from condyle._samples.joints import sample_joint

@@ -9,7 +9,10 @@ import pytest
 import condyle
 import shapes
 from blender import version_1
-from condyle._blender.scene import body, fitting, frames, ik, joints, live, pose, records, rig
+from condyle._blender.body import weighing
+from condyle._blender.ik import ik_rigs
+from condyle._blender.joint import armatures, frames, joints, live, pose, records
+from condyle._blender.setup import fitting
 
 
 @pytest.fixture(autouse=True)
@@ -67,9 +70,9 @@ def test_the_rig_plays_its_keys_and_is_scored():
     bpy.context.scene.frame_set(1)
     # Flat, parallel faces: every subscore is 1.
     assert live.state_of(record("slabs")).score == pytest.approx(100 * 5 / version_1.MAX_RAW)
-    armature = rig.required_controls(record("slabs")).rig
+    armature = armatures.required_controls(record("slabs")).rig
     assert armature["score slabs"] == pytest.approx(100 * 5 / version_1.MAX_RAW)
-    assert [toe.target.name for toe in ik.puppet_of(armature).toes] == ["slabs tip target"]
+    assert [toe.target.name for toe in ik_rigs.puppet_of(armature).toes] == ["slabs tip target"]
 
 
 def test_baked_rays_are_replaced_and_not_doubled():
@@ -94,6 +97,6 @@ def test_the_last_result_is_found_beside_the_file(tmp_path):
 
 def test_the_body_is_weighed():
     """A box of 4 × 1 × 1 drawn at half size, with a cube of air of side 0.5 in its trunk."""
-    found = body.build(bpy.context).found
+    found = weighing.build(bpy.context).found
     head, trunk, lung = 2 * 2 * 2, 6 * 2 * 2, 1
     assert found["mass"] == pytest.approx(head * 900 * 0.9 + (trunk - lung) * 1100)

@@ -79,7 +79,7 @@ def test_a_script_starts_a_worker_that_uses_both_engines(blender, tmp_path):
 MAKE_SCENE = """
 import bpy
 from bl_ext.user_default import condyle
-from bl_ext.user_default.condyle._blender.scene.importing import add_joints
+from bl_ext.user_default.condyle._blender.joint.importing import add_joints
 from bl_ext.user_default.condyle._samples.joints import sample_joint
 
 add_joints(bpy.context.scene, "foot", [sample_joint("toe", detail=0.5)], seat=False)

@@ -3,7 +3,7 @@
 from pathlib import Path
 
 SHIPPED = Path(__file__).parents[2] / "sample_rigs" / "generated_deinonychus.blend"
-FE = "module('_blender.scene.pose').configuration_of(bpy.data.objects['III_mtp'].condyle_joint)[0].item()"
+FE = "module('_blender.joint.pose').configuration_of(bpy.data.objects['III_mtp'].condyle_joint)[0].item()"
 
 
 def test_an_animator_lifts_a_toe_and_transfers_it(open_window):

@@ -7,7 +7,7 @@ from condyle._samples.calibrations import calibrated
 from condyle._samples.joints import sample_joint
 
 SETUP = """
-live, records = module("_blender.scene.live"), module("_blender.scene.records")
+live, records = module("_blender.joint.live"), module("_blender.joint.records")
 scene = lambda: bpy.context.scene
 state = lambda: live.shown(records.active(scene()))
 """
@@ -89,7 +89,7 @@ def test_from_load_sample_to_a_live_score(window, tmp_path):
     assert window.run("state().viable")
 
     window.run(
-        "module('_blender.scene.pose').key_configurations(records.active(scene()), [100], [-30, 0, 0, 13, 0, 0])"
+        "module('_blender.joint.pose').key_configurations(records.active(scene()), [100], [-30, 0, 0, 13, 0, 0])"
     )
     window.run("scene().frame_set(100)")
     before = window.screenshot(region="viewport")
@@ -107,7 +107,7 @@ def test_from_load_sample_to_a_live_score(window, tmp_path):
 
 def test_a_patch_is_grown_from_a_click_and_undone(window):
     window.run(SETUP + "bpy.ops.condyle.load_sample(); bpy.ops.ed.undo_push()\nNone")
-    faces = "int(module('_blender.scene.patches').read_faces(records.active(scene()), 'proximal', 'lateral').sum())"
+    faces = "int(module('_blender.joint.patches').read_faces(records.active(scene()), 'proximal', 'lateral').sum())"
     window.open_tab()
     window.close_panel("Bones")
     window.open_panel("Patches")

@@ -11,11 +11,11 @@ from dataclasses import replace
 for obj in list(bpy.data.objects):
     bpy.data.objects.remove(obj)
 toe = module("_samples.joints").sample_joint("toe", detail=0.5)
-(record,) = module("_blender.scene.importing").add_joints(bpy.context.scene, "toe", [toe], seat=False)
-module("_blender.scene.pose").set_configuration(record, [0, 0, 100, 12, 0, 0])
+(record,) = module("_blender.joint.importing").add_joints(bpy.context.scene, "toe", [toe], seat=False)
+module("_blender.joint.pose").set_configuration(record, [0, 0, 100, 12, 0, 0])
 result = condyle.load_result(path)
-result = replace(result, fingerprint=module("_blender.scene.joints").joint_of(record).fingerprint)
-pose_map = module("_blender.scene.pose_map")
+result = replace(result, fingerprint=module("_blender.joint.joints").joint_of(record).fingerprint)
+pose_map = module("_blender.results.pose_map")
 half = {name: getattr(result, name)[: len(result) // 2] for name in module("_explore.result").ROWS}
 pose_map.show(bpy.context.scene, replace(result, complete=False, **half))
 pose_map.settings().azimuth, pose_map.settings().elevation, pose_map.settings().size = -90, 0, 0.6
@@ -71,5 +71,5 @@ def test_the_map_fills_in_turns_and_poses_the_joint(window, tmp_path):
     window.open_panel("Volumes and Ranges")
     assert "−60° to 60°" in window.texts()
     window.click("condyle.measure_alpha_shapes")
-    window.wait("not module('_blender.scene.chores').running")
+    window.wait("not module('_blender.host.tasks').running")
     assert "Alpha 15°" in window.texts()

@@ -3,16 +3,16 @@ import numpy as np
 TOE = """
 bpy.data.batch_remove(list(bpy.data.objects))
 bpy.ops.condyle.load_sample(sample="toe")
-scene, checks, chores = bpy.context.scene, module("_blender.scene.stride_checks"), module("_blender.scene.chores")
-record = module("_blender.scene.records").active(scene)
+scene, checks, chores = bpy.context.scene, module("_blender.stride.checks"), module("_blender.host.tasks")
+record = module("_blender.joint.records").active(scene)
 poses = [[2 * frame, 0, 30 * (frame in (4, 9)), 11.6, 0, 0] for frame in range(1, 13)]
-module("_blender.scene.pose").key_configurations(record, range(1, 13), poses)
+module("_blender.joint.pose").key_configurations(record, range(1, 13), poses)
 scene.frame_end, rig = 12, record.distal.object.parent.name
 bpy.ops.wm.tool_set_by_id(name="builtin.cursor")
 bpy.ops.ed.undo_push()
 """
 CELL = """
-_strip = module("_blender.scene.heat_strip").strip_of(bpy.context)
+_strip = module("_blender.stride.heat_strip").strip_of(bpy.context)
 (_strip.corner(frame - 1, 0) + _strip.cell / 2 + (bpy.context.region.x, bpy.context.region.y)).tolist()
 """
 ACTION = "bpy.data.objects[rig].animation_data.action.name"

@@ -12,11 +12,11 @@ import condyle
 SET_UP = """
 for obj in list(bpy.data.objects):
     bpy.data.objects.remove(obj)
-scene, records, joints = bpy.context.scene, module("_blender.scene.records"), module("_blender.scene.joints")
+scene, records, joints = bpy.context.scene, module("_blender.joint.records"), module("_blender.joint.joints")
 toe = module("_samples.joints").sample_joint("toe", detail=0.5)
-module("_blender.scene.importing").add_joints(scene, "toe", [toe], seat=False)
+module("_blender.joint.importing").add_joints(scene, "toe", [toe], seat=False)
 scene.condyle_sweep.step, scene.condyle_sweep.workers, scene.condyle_sweep.folder = 10, 2, folder
-queue, pose_map = module("_blender.scene.sweeps").queue, module("_blender.scene.pose_map")
+queue, pose_map = module("_blender.sweep.sweeps").queue, module("_blender.results.pose_map")
 bpy.ops.ed.undo_push()
 """
 HOLD_THE_NEXT_RUN = """
@@ -32,7 +32,7 @@ background.start_worker = start_held
 """
 PIXEL = """
 cubes = pose_map.cubes_of(bpy.context.scene, pose_map.shown())
-camera = module("_blender.scene.map_overlay").inset_of(bpy.context).camera(cubes)
+camera = module("_blender.results.map_overlay").inset_of(bpy.context).camera(cubes)
 camera.pixels(__import__("numpy").array(rotation)).tolist()
 """
 RECORD = "records.required(bpy.context.scene)"
@@ -84,7 +84,7 @@ def test_a_sweep_is_started_watched_cancelled_resumed_and_clicked(window, tmp_pa
     x, y = window.run(PIXEL, rotation=[30, 0, 0])
     left, _, _, bottom = window.box("viewport")
     window.click_at(round(left + x), round(bottom - 1 - y))
-    pose = window.run(f"module('_blender.scene.pose').configuration_of({RECORD}).tolist()")
+    pose = window.run(f"module('_blender.joint.pose').configuration_of({RECORD}).tolist()")
     [row] = np.flatnonzero((result.rotations == (30, 0, 0)).all(axis=1))
     assert pose == pytest.approx(result.configurations[row], abs=1e-3)
     window.key("ctrl+z")
@@ -97,7 +97,7 @@ def test_without_a_window_a_sweep_is_checked_and_a_misspelt_joint_is_named(blend
         import bpy, importlib, sys
         package = next(name for name in sys.modules if name.startswith("bl_ext.") and name.endswith(".condyle"))
         toe = importlib.import_module(package + "._samples.joints").sample_joint("toe", detail=0.5)
-        importlib.import_module(package + "._blender.scene.importing").add_joints(bpy.context.scene, "toe", [toe])
+        importlib.import_module(package + "._blender.joint.importing").add_joints(bpy.context.scene, "toe", [toe])
         bpy.ops.wm.save_as_mainfile(filepath={str(blend)!r})
     """
     blender.python(textwrap.dedent(code))

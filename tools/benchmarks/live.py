@@ -30,7 +30,7 @@ def median_ms(step: Callable[[int], object], count: int) -> float:
 
 
 def update(records: Sequence[Any]) -> list[Any]:
-    from condyle._blender.scene import drawing, live
+    from condyle._blender.joint import drawing, live
 
     states = [live.state_of(record) for record in records]
     for state in states:
@@ -40,7 +40,7 @@ def update(records: Sequence[Any]) -> list[Any]:
 
 def flexing(record: Any, count: int, *, reach: float = 0.8) -> np.ndarray:
     """From -30° to 30° of flexion, at this share of the way out along the prism."""
-    from condyle._blender.scene import joints
+    from condyle._blender.joint import joints
 
     low, high = joints.joint_of(record).prism.x
     rows = np.zeros((count, 6))
@@ -52,7 +52,7 @@ def one_joint(path: Path, count: int) -> None:
     import bpy
 
     import condyle
-    from condyle._blender.scene import importing, live, pose
+    from condyle._blender.joint import importing, live, pose
 
     (record,) = importing.add_joints(bpy.context.scene, "joint", [condyle.load_joint(path)])
     update([record])
@@ -71,7 +71,7 @@ def one_joint(path: Path, count: int) -> None:
 def many_joints(count: int) -> None:
     import bpy
 
-    from condyle._blender.scene import importing, pose
+    from condyle._blender.joint import importing, pose
     from condyle._geometry.mesh import Mesh
     from condyle._samples.joints import sample_joint
 

@@ -11,7 +11,9 @@ import bpy
 import numpy as np
 
 import condyle
-from condyle._blender.scene import drawing, foot_sample, live, pose, stride_checks, strides
+from condyle._blender.ik import foot_sample
+from condyle._blender.joint import drawing, live, pose
+from condyle._blender.stride import checks, strides
 from condyle._engines import create_engine
 from condyle._samples.joints import sample_joint
 
@@ -42,7 +44,7 @@ def add_noise(scene: Any, degrees: float) -> None:
 
 
 def describe(label: str, scene: Any) -> None:
-    audit = stride_checks.current(scene)
+    audit = checks.current(scene)
     poses = audit.cycle.configurations
     travel = np.ptp(poses[:, audit.foot.names.index("III_mtp"), 0])
     bends = np.abs(np.diff(poses[..., :3], 2, axis=0)).max()

@@ -18,6 +18,7 @@ from importlib import import_module
 from types import ModuleType
 from typing import Any, cast
 
+FEATURES = ("host", "joint", "setup", "results", "sweep", "stride", "ik", "body")
 _undo: list[Callable[[], None]] = []
 
 
@@ -91,7 +92,7 @@ def _hook_viewport(module: ModuleType) -> None:
 
 
 def _modules() -> list[ModuleType]:
-    packages = [import_module(f"{__name__}.{name}") for name in ("scene", "ui")]
+    packages = [import_module(f"{__name__}.{name}") for name in FEATURES]
     return [
         import_module(f"{package.__name__}.{found.name}")
         for package in packages

@@ -15,7 +15,8 @@ def scene_joint(name: str | None = None) -> "Joint":
     except ImportError as error:
         raise CondyleError("scene_joint needs Blender, or the bpy wheel of Condyle's `blender` extra") from error
     from . import register
-    from .scene import joints, meshes, records
+    from .host import meshes
+    from .joint import joints, records
 
     # An enabled extension has done this already, under another package name.
     if not hasattr(bpy.types.Object, "condyle_joint"):
@@ -28,7 +29,7 @@ def scene_joint(name: str | None = None) -> "Joint":
             obj.update_tag(refresh={"DATA"})
             meshes.doubt(obj)
         joint = joints.joint_of(record)
-        joint.seated  # noqa: B018 (unfit geometry is reported now, with the joint's name)
+        joint.in_frames  # noqa: B018 (unfit geometry is reported now, with the joint's name)
     except CondyleError as error:
         raise CondyleError(f"the joint {records.name_of(record)!r} is not ready: {error}") from error
     return joint

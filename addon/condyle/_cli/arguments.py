@@ -5,8 +5,8 @@ from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, TypeAlias
 
+from .._blender.command import is_blend, opened_blend
 from .._errors import CondyleError
-from .in_blender import is_blend, opened_blend
 
 if TYPE_CHECKING:
     from .._joints.joint import Joint

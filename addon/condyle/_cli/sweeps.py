@@ -7,10 +7,10 @@ import sys
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from .._blender.command import is_blend
 from .._errors import CondyleError
 from .._jobs.launch import ONE_THREAD, in_blender
 from .arguments import add_engine, add_method
-from .in_blender import is_blend
 
 if TYPE_CHECKING:
     from .._explore.result import Result

@@ -90,6 +90,3 @@ def _keys(rotations: Floats, lows: Floats, size: float) -> Ints:
     for angles, low in zip(rotations.T, lows, strict=False):
         keys = keys * (int(360 / size) + 2) + ((angles - low + size / 2) % 360 / size).astype(np.int64)
     return keys
-
-
-place = locate  # OLD NAME

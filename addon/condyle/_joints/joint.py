@@ -120,8 +120,6 @@ class Joint:
             return None
         return self.calibration.max_raw
 
-    seated = property(lambda self: self.in_frames)  # OLD NAME
-
     def _check_sides(self, bones: tuple[FramedBone, FramedBone]) -> None:
         """Flexion keeps Z, so the medial patches must be at the same end of it on both bones."""
         ends = []

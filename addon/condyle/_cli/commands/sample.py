@@ -6,10 +6,10 @@ from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
+from ..._blender.command import has_blender, registered, silenced_blender
 from ..._errors import CondyleWarning
 from ..._files.atomic import check_folder
 from ..arguments import Commands
-from ..in_blender import has_blender, registered, silenced_blender
 
 _BLEND = "generated_deinonychus.blend"
 
@@ -72,7 +72,7 @@ def _joint_files(folder: Path) -> dict[Path, Callable[[Path], None]]:
 
 def _save_blend(path: Path) -> None:
     with registered(), silenced_blender():
-        from ..._blender.scene.foot_sample import save
+        from ..._blender.ik.foot_sample import save
 
         save(path)
 

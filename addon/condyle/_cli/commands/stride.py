@@ -5,10 +5,10 @@ import json
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from ..._blender.command import is_blend, opened_blend, silenced_blender
 from ..._errors import CondyleError
 from ..._files.atomic import check_outputs
 from ..arguments import Commands
-from ..in_blender import is_blend, opened_blend, silenced_blender
 
 if TYPE_CHECKING:
     from ..._stride.audit import Audit
@@ -45,10 +45,10 @@ def _add_common(parser: argparse.ArgumentParser) -> None:
 def run_check(args: argparse.Namespace) -> int:
     check_outputs([args.csv], [args.file])
     with opened_blend(args.file):
-        from ..._blender.scene import stride_checks
+        from ..._blender.stride import checks
 
         with silenced_blender():
-            audit = stride_checks.finish(stride_checks.start(*_prepared(args)))
+            audit = checks.finish(checks.start(*_prepared(args)))
     _report(args, audit, {})
     return _verdict(audit.headline if audit.failing.any() else None)
 
@@ -56,13 +56,14 @@ def run_check(args: argparse.Namespace) -> int:
 def run_refine(args: argparse.Namespace) -> int:
     output = _output(args)
     with opened_blend(args.file):
-        from ..._blender.scene import saving, stride_checks, stride_repairs, strides
+        from ..._blender.host import saving
+        from ..._blender.stride import checks, repairs, strides
 
         with silenced_blender():
             scene, chosen = _prepared(args)
             _lock(args, scene, chosen)
-            plan = stride_repairs.plan(scene, chosen, args.workers)
-            audit = stride_checks.finish(stride_repairs.apply(scene, plan, plan.work()))
+            plan = repairs.plan(scene, chosen, args.workers)
+            audit = checks.finish(repairs.apply(scene, plan, plan.work()))
             action = strides.armature_of(chosen[0]).animation_data.action.name
             saving.save_copy(output)
     _report(args, audit, {"passed": not audit.faults, "output": str(output), "action": action})
@@ -86,7 +87,7 @@ def _prepared(args: argparse.Namespace) -> tuple[Any, list[Any]]:
     """The scene with the command's settings, and the foot's joints."""
     import bpy
 
-    from ..._blender.scene import strides
+    from ..._blender.stride import strides
     from ..._stride.model import Goals
 
     scene: Any = bpy.context.scene
@@ -116,7 +117,7 @@ def _prepared(args: argparse.Namespace) -> tuple[Any, list[Any]]:
 def _assign(armature: Any, name: str) -> None:
     import bpy
 
-    from ..._blender.scene import keys
+    from ..._blender.host import keys
 
     action: Any = bpy.data.actions.get(name)
     if action is None or armature is None:

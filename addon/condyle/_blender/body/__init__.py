@@ -1,0 +1,1 @@
+"""Body mass and agility from outlines or meshes in the scene."""

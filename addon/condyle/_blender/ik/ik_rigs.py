@@ -1,0 +1,241 @@
+"""An inverse kinematic rig for a foot: a second armature, which the joints' own rig follows while it drives.
+
+The armature hangs from the metatarsus target. Each joint of a toe has a bone on the centre of its condyles, which
+Blender's solver turns, and on that a hidden bone where the mobile frame is. The rest pose is the foot's pose when the
+rig was built, and the solver starts from it on every frame.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import takewhile
+from math import radians
+from typing import Any
+
+import bpy
+import numpy as np
+from mathutils import Matrix, Vector
+
+from ..._errors import CondyleError
+from ..._joints.pose import wrapped
+from ..host import keys, modes
+from ..joint import armatures, frames, joints, pose, records
+from ..joint.records import Record
+from ..stride import strides
+
+VERSION = 1
+# The name of our constraints, and custom properties: the armature's version, and a tip bone's toe.
+_CONSTRAINT, _VERSION, _TOE = "Condyle IK", "condyle_ik", "condyle_toe"
+# For a toe's first joint, then for the others: degrees from straight in fe and in abad, and the stiffness of each.
+_LIMITS = (100, 20), (90, 10)
+_STIFFNESS = (0.0, 0.5), (0.7, 0.9)
+
+
+@dataclass(frozen=True)
+class Toe:
+    """`solver` is the IK constraint on the `bone` at its tip. It has no `target` once that is deleted."""
+
+    name: str
+    bone: str
+    solver: Any
+
+    @property
+    def target(self) -> Any:
+        return self.solver.target
+
+
+@dataclass(frozen=True)
+class Puppet:
+    """The joints' own armature, `fk`, and the one that can drive it. Never keep one across undo."""
+
+    fk: Any
+    armature: Any
+
+    @property
+    def metatarsus(self) -> Any:
+        return self.armature.parent
+
+    @property
+    def toes(self) -> list[Toe]:
+        tips = [bone for bone in self.armature.pose.bones if _TOE in bone and _CONSTRAINT in bone.constraints]
+        return [Toe(bone[_TOE], bone.name, bone.constraints[_CONSTRAINT]) for bone in tips]
+
+    @property
+    def targets(self) -> list[Any]:
+        return [each for each in (self.metatarsus, *(toe.target for toe in self.toes)) if each is not None]
+
+    @property
+    def driving(self) -> bool:
+        return any(link.enabled and link.influence for _, link in _links(self.fk))
+
+    def drive(self, on: bool) -> None:
+        """The targets show only while they move the foot."""
+        links = {link.path_from_id("influence"): link for _, link in _links(self.fk)}
+        # An action refined from the IK rig's motion keys the links off, which would overrule this choice.
+        for curve in keys.curves_of(self.fk):
+            if curve.data_path in links:
+                curve.keyframe_points.clear()
+        for link in links.values():
+            link.enabled, link.influence = on, 1
+        for target in self.targets:
+            if target.name in bpy.context.view_layer.objects:  # type: ignore[union-attr]
+                target.hide_set(not on)
+
+
+def puppet_of(fk: Any) -> Puppet | None:
+    armature = next((link.target for _, link in _links(fk) if link.target and link.target.users_collection), None)
+    if armature is not None and armature.get(_VERSION, 0) > VERSION:
+        raise CondyleError(f"the IK rig {armature.name!r} is of a newer format than this Condyle reads; update Condyle")
+    return armature and Puppet(fk, armature)
+
+
+def build(fk: Any) -> Puppet:
+    """Rig the foot as it is posed now. Nothing moves until a target does."""
+    if puppet_of(fk):
+        raise CondyleError(f"{fk.name!r} has an IK rig already; remove that first")
+    chain = armatures.joints_of(fk)
+    toes, tips = _toes(chain), _tips(chain)
+    angles = {record: pose.configuration_of(record)[:2] - pose.straight(record)[:2] for record in chain}
+    posed = {bone.name: bone.matrix.copy() for bone in fk.evaluated_get(joints.current_depsgraph()).pose.bones}
+    armatures.scale_of(fk)
+    ends = [fk.matrix_world.inverted() @ tips[toe[-1]] for toe in toes]
+    lines = [
+        [*(posed[armatures.required_controls(record).swing.name].translation for record in toe), end]
+        for toe, end in zip(toes, ends, strict=True)
+    ]
+    modes.leave_edit_mode()
+    _unlink(fk)
+    longest = max(lines, key=lambda line: (line[-1] - line[0]).length)
+    size = (fk.matrix_world.to_3x3() @ (longest[-1] - longest[0])).length
+    metatarsus = _target(fk, "Metatarsus target", "CUBE", 0.16 * size, fk.matrix_world @ longest[0])
+    armature = _armature(fk, metatarsus)
+    followed = [root_of(fk), *(armatures.required_controls(record).mobile for record in chain)]
+    with modes.editing(armature) as bones:
+        followers = {bone.name: _bone(bones, bone.name, posed[bone.name], bone.bone.length) for bone in followed}
+        names = [_lay_out(bones, toe, line, posed, followers) for toe, line in zip(toes, lines, strict=True)]
+    for toe, end, (*movers, tip) in zip(toes, ends, names, strict=True):
+        for place, (record, name) in enumerate(zip(toe, movers, strict=True)):
+            _limit(armature.pose.bones[name], wrapped(angles[record]), later=place > 0)
+        target = _target(fk, f"{_name_of(toe)} tip target", "SPHERE", 0.035 * size, fk.matrix_world @ end)
+        target.rotation_euler = (fk.matrix_world @ armature.data.bones[tip].matrix_local).to_euler()
+        _solve(armature.pose.bones[tip], _name_of(toe), target, len(toe) + 1)
+    for bone in followed:
+        armature.data.bones[bone.name].hide = True
+        link = bone.constraints.new("COPY_TRANSFORMS")
+        link.name, link.target, link.subtarget = _CONSTRAINT, armature, bone.name
+    armature.hide_set(True)
+    return Puppet(fk, armature)
+
+
+def remove(puppet: Puppet) -> None:
+    """The armature and its targets. The foot goes back to its own keys."""
+    modes.leave_edit_mode()
+    data, objects = puppet.armature.data, [puppet.armature, *puppet.targets]
+    _unlink(puppet.fk)
+    for obj in objects:
+        # A target may be an object of the user's own, put in the place of ours.
+        if _VERSION in obj:
+            bpy.data.objects.remove(obj)
+    if not data.users:
+        bpy.data.armatures.remove(data)
+
+
+def root_of(fk: Any) -> Any:
+    """The pose bone that carries the metatarsus."""
+    return armatures.required_controls(armatures.joints_of(fk)[0]).swing.parent
+
+
+def _links(fk: Any) -> list[tuple[Any, Any]]:
+    return [(bone, bone.constraints[_CONSTRAINT]) for bone in fk.pose.bones if _CONSTRAINT in bone.constraints]
+
+
+def _unlink(fk: Any) -> None:
+    for bone, link in _links(fk):
+        bone.constraints.remove(link)
+
+
+def _toes(chain: Sequence[Record]) -> list[list[Record]]:
+    """From each last joint back to an MTP joint, a fork or the root. Joints above those are held as they are."""
+    above = {record: armatures.mover_of(record.proximal.object) for record in chain}
+    parents = list(above.values())
+    toes = [[record] for record in chain if record not in parents]
+    for toe in toes:
+        while toe[0].kind != "mtp" and above[toe[0]] in chain and parents.count(above[toe[0]]) == 1:
+            toe.insert(0, above[toe[0]])
+    return sorted(toes, key=_name_of)
+
+
+def _tips(chain: list[Record]) -> dict[Record, Vector]:
+    """In the world, by each toe's last joint. They are the tips that Refine Stride keeps planted."""
+    tips, depsgraph = strides.read_foot(chain).tips, joints.current_depsgraph()
+    placements = {index: frames.placed(chain[index], "distal", depsgraph).placement for index in tips}
+    return {chain[index]: Vector(placements[index][:3] @ np.r_[tip, 1]) for index, tip in tips.items()}
+
+
+def _name_of(toe: Sequence[Record]) -> str:
+    """What its joints' names begin with, such as III."""
+    names = [records.name_of(record) for record in toe]
+    words = zip(*(name.replace(" ", "_").split("_") for name in names), strict=False)
+    return "_".join(each[0] for each in takewhile(lambda each: len(set(each)) == 1, words)) or names[-1]
+
+
+def _target(fk: Any, name: str, shape: str, size: float, place: Vector) -> Any:
+    empty: Any = bpy.data.objects.new(name, None)
+    empty.empty_display_type, empty.empty_display_size, empty.location = shape, size, place
+    empty.show_in_front, empty.lock_scale, empty[_VERSION] = True, (True, True, True), VERSION
+    fk.users_collection[0].objects.link(empty)
+    return empty
+
+
+def _armature(fk: Any, metatarsus: Any) -> Any:
+    name = f"{fk.name.removesuffix(' rig')} IK"
+    armature: Any = bpy.data.objects.new(name, bpy.data.armatures.new(name))
+    armature.data.display_type, armature.show_in_front, armature[_VERSION] = "STICK", True, VERSION
+    fk.users_collection[0].objects.link(armature)
+    armature.parent = metatarsus
+    armature.matrix_parent_inverse = Matrix.Translation(-metatarsus.location) @ fk.matrix_world
+    return armature
+
+
+def _bone(bones: Any, name: str, matrix: Matrix, length: float) -> Any:
+    bone = bones.new(name)
+    bone.tail = (0, length, 0)
+    bone.matrix = matrix
+    return bone
+
+
+def _lay_out(
+    bones: Any, toe: Sequence[Record], line: list[Any], posed: dict[str, Any], followers: dict[str, Any]
+) -> list[str]:
+    """`line` is each joint's centre, then the tip. Gives the names of the bones that turn, then the tip's."""
+    made: list[Any] = []
+    for record, start, end in zip(toe, line, line[1:], strict=False):
+        controls = armatures.required_controls(record)
+        z = posed[controls.swing.name].col[2].xyz.normalized()
+        x = (end - start).cross(z).normalized()
+        matrix = Matrix.Translation(start) @ Matrix((x, z.cross(x), z)).transposed().to_4x4()
+        bone = _bone(bones, f"{records.name_of(record)} IK", matrix, (end - start).length)
+        bone.parent, followers[controls.mobile.name].parent = made[-1] if made else None, bone
+        made.append(bone)
+    # A bone's tail lies in its plane of flexion, and the tip may not.
+    tip = _bone(bones, f"{_name_of(toe)} tip", made[-1].matrix, made[-1].length / 4)
+    tip.translate(line[-1] - tip.tail)
+    tip.parent = made[-1]
+    return [bone.name for bone in (*made, tip)]
+
+
+def _limit(bone: Any, angles: Any, *, later: bool) -> None:
+    """`angles` are fe and abad from straight, in the rest pose. The bone flexes about Z, and does not twist."""
+    (flexion, abduction), room = _LIMITS[later], np.abs(angles[0]) + 5
+    flexion = max(flexion, room)
+    bone.rotation_mode, bone.lock_ik_y = "XYZ", True
+    bone.use_ik_limit_z = bone.use_ik_limit_x = True
+    bone.ik_min_z, bone.ik_max_z = radians(-flexion - angles[0]), radians(flexion - angles[0])
+    bone.ik_min_x, bone.ik_max_x = radians(-abduction), radians(abduction)
+    bone.ik_stiffness_z, bone.ik_stiffness_x = _STIFFNESS[later]
+
+
+def _solve(tip: Any, toe: str, target: Any, count: int) -> None:
+    tip[_TOE] = toe
+    tip.lock_ik_x = tip.lock_ik_y = tip.lock_ik_z = True
+    solver = tip.constraints.new("IK")
+    solver.name, solver.target, solver.chain_count, solver.use_stretch = _CONSTRAINT, target, count, False

@@ -1,0 +1,208 @@
+"""A bone's stored frame, which stays with the bone when its transform is applied, scaled or mirrored."""
+
+from dataclasses import dataclass, field, replace
+from functools import cached_property, lru_cache
+from typing import Any
+from weakref import WeakKeyDictionary
+
+import numpy as np
+
+from ..._arrays import Floats, frozen
+from ..._errors import CondyleError
+from ..._geometry.mesh import Mesh
+from ..._geometry.proximity import nearest
+from ..._joints.pose import nearest_rigid
+from ..._joints.prism import Prism
+from ..host import meshes
+from . import records
+from .records import Record
+
+_ANCHORS = 24
+# As shares of the bone's size: how well anchors must fit a similarity, or else how near its surface they must lie.
+_SIMILAR, _NEAR = 1e-4, 0.01
+
+
+@dataclass(frozen=True, eq=False)
+class StoredFrame:
+    """In bone coordinates as they were when it was set.
+
+    `anchors` are some vertices, evenly spaced among the `vertex_count`; they show how the coordinates have changed
+    since. `fits` are the shapes that the frame was made from, for display.
+    """
+
+    matrix: Floats
+    stretch: Floats
+    vertex_count: int
+    anchors: Floats
+    fits: list[dict[str, Any]] = field(default_factory=list)
+
+    def __post_init__(self) -> None:
+        for name, shape in (("matrix", (4, 4)), ("stretch", (4, 4)), ("anchors", (_ANCHORS, 3))):
+            object.__setattr__(self, name, frozen(getattr(self, name)).reshape(shape))
+
+    @cached_property
+    def known_stretch(self) -> meshes.Stretch:
+        return meshes.Stretch(self.stretch)
+
+
+@dataclass(frozen=True, eq=False)
+class Framing:
+    """A stored frame today. `carry` is the similarity from its coordinates to the present ones."""
+
+    stored: StoredFrame
+    carry: Floats
+
+    @cached_property
+    def scale(self) -> float:
+        """Negative for a mirror, which reverses all three axes and all three translations."""
+        scale = float(np.cbrt(np.linalg.det(self.carry)))
+        return float(np.sign(scale)) if abs(abs(scale) - 1) < _SIMILAR else scale
+
+    @cached_property
+    def matrix(self) -> Floats:
+        if (self.carry == np.eye(4)).all():
+            return self.stored.matrix
+        moved = self.carry @ self.stored.matrix
+        moved[:3, :3] /= self.scale
+        return frozen(nearest_rigid(moved))
+
+    @cached_property
+    def rigid(self) -> Floats:
+        """A file's frame may be a little off orthonormal; engines use the nearest that is not."""
+        return frozen(nearest_rigid(self.matrix))
+
+    @cached_property
+    def inverse(self) -> Floats:
+        return frozen(np.linalg.inv(self.rigid))
+
+
+@dataclass(frozen=True, eq=False)
+class PlacedBone:
+    """A bone as it is in the scene now. `mesh` is in bone coordinates, and `placement` takes those to the world."""
+
+    reading: meshes.Reading
+    mesh: Mesh
+    world: Floats
+    stretch: Floats
+    placement: Floats
+    stored: StoredFrame | None
+    role: str
+
+    @cached_property
+    def framing(self) -> Framing:
+        if self.stored is None:
+            raise CondyleError("press Fit Frames")
+        if self.mesh not in _framings:
+            _framings[self.mesh] = WeakKeyDictionary()
+        known = _framings[self.mesh]
+        if self.stored not in known:
+            carry = _carry(self.stored, self.mesh, self.stretch)
+            known[self.stored] = None if carry is None else Framing(replace(self.stored), carry)
+        framing = known[self.stored]
+        if framing is None:
+            raise CondyleError(f"the {self.role} bone has changed shape since its frame was set; press Fit Frames")
+        return framing
+
+    @cached_property
+    def world_frame(self) -> Floats:
+        return self.placement @ self.framing.rigid
+
+
+_framings: "WeakKeyDictionary[Mesh, WeakKeyDictionary[StoredFrame, Framing | None]]" = WeakKeyDictionary()
+
+
+def placed(record: Record, role: str, depsgraph: Any) -> PlacedBone:
+    obj = records.bone_object(records.checked(record), role)
+    stored, world = _decoded(getattr(record, role).frame), meshes.world_matrix(obj, depsgraph)
+    reading = meshes.read(obj, depsgraph)
+    if not len(reading.mesh.faces):
+        raise CondyleError(f"the {role} bone {obj.name!r} is empty: it has no faces")
+    if not reading.finite:
+        raise CondyleError(f"the {role} bone {obj.name!r} has non-finite coordinates (NaN or infinity)")
+    stretch = meshes.stretch_of(obj, world, stored.known_stretch if stored else None)
+    mesh = reading.transformed(stretch.matrix)
+    return PlacedBone(reading, mesh, world, stretch.matrix, world @ stretch.inverse, stored, role)
+
+
+def both(record: Record, depsgraph: Any) -> tuple[PlacedBone, PlacedBone]:
+    proximal, distal = (placed(record, role, depsgraph) for role in records.ROLES)
+    if record.proximal.object == record.distal.object:
+        raise CondyleError("the proximal and the distal bone are the same object; choose two under Bones")
+    return proximal, distal
+
+
+def has_frames(record: Record) -> bool:
+    return bool(record.proximal.frame and record.distal.frame and record.prism)
+
+
+def store(record: Record, bone: PlacedBone, matrix: Floats, fits: list[dict[str, Any]] | None = None) -> None:
+    """`matrix` and `fits` are in the bone's present coordinates. Store the prism too: it follows the proximal one."""
+    stored = StoredFrame(matrix, bone.stretch, len(bone.mesh.vertices), _anchors(bone.mesh), fits or [])
+    getattr(record, bone.role).frame = records.encoded(stored)
+
+
+def prism_of(record: Record, proximal: PlacedBone) -> Prism:
+    prism, scale = records.stored_prism(record), proximal.framing.scale
+    if prism is None:
+        raise CondyleError("press Fit Frames")
+    return _scaled(prism, scale)
+
+
+def set_prism(record: Record, prism: Prism, depsgraph: Any) -> None:
+    record.prism = records.encoded(_scaled(prism, 1 / placed(record, "proximal", depsgraph).framing.scale))
+
+
+def _scaled(prism: Prism, scale: float) -> Prism:
+    if scale == 1:
+        return prism
+    x, y, z = ((low * scale, high * scale) for low, high in (prism.x, prism.y, prism.z))
+    return Prism(x, y, z, prism.steps)
+
+
+@lru_cache(maxsize=512)
+def _decoded(text: str) -> StoredFrame | None:
+    return records.decoded(text, StoredFrame, "frame")
+
+
+def _anchors(mesh: Mesh) -> Floats:
+    return mesh.vertices[np.arange(_ANCHORS) * len(mesh.vertices) // _ANCHORS]
+
+
+def _carry(stored: StoredFrame, mesh: Mesh, stretch: Floats) -> Floats | None:
+    """None if the bone is no longer where, or what, the frame was set on."""
+    if len(mesh.vertices) == stored.vertex_count:
+        now = _anchors(mesh)
+        if np.array_equal(now, stored.anchors):
+            return np.eye(4)
+        carry = _similarity(stored.anchors, now)
+        if np.abs(stored.anchors @ carry[:3, :3].T + carry[:3, 3] - now).max() <= _SIMILAR * mesh.size:
+            return carry
+    # Sculpted, smoothed or remeshed: the frame holds if the surface is still about where it was.
+    carries, change = [np.eye(4)], stretch @ stored.known_stretch.inverse
+    metric = change[:3, :3].T @ change[:3, :3]
+    # The object may have been scaled or mirrored too. Only the anchors tell that from a scale that was applied.
+    if not np.array_equal(stretch, stored.stretch) and np.abs(metric / metric[0, 0] - np.eye(3)).max() <= _SIMILAR:
+        carries.append(change)
+    gaps = [_gap(stored.anchors @ carry[:3, :3].T, mesh) for carry in carries]
+    return carries[int(np.argmin(gaps))] if np.isfinite(gaps).any() else None
+
+
+def _gap(points: Floats, mesh: Mesh) -> float:
+    """The mean distance of (n, 3) points from the surface; infinite unless three in four are near it."""
+    reach = _NEAR * mesh.size
+    found, faces = nearest(mesh, points, reach)
+    distances = np.where(faces >= 0, np.linalg.norm(found - points, axis=1), reach)
+    return float(distances.mean()) if (faces >= 0).mean() >= 0.75 else np.inf
+
+
+def _similarity(before: Floats, after: Floats) -> Floats:
+    """The least-squares rotation or reflection, uniform scale and shift between two sets of (n, 3) points."""
+    a, b = before - before.mean(axis=0), after - after.mean(axis=0)
+    u, spread, vt = np.linalg.svd(b.T @ a)
+    # Points in one plane cannot show a reflection.
+    if spread[2] <= _SIMILAR**2 * spread[0] and np.linalg.det(u @ vt) < 0:
+        u[:, 2] *= -1
+    matrix = np.eye(4)
+    matrix[:3, :3] = u @ vt * spread.sum() / ((a**2).sum() or 1)
+    matrix[:3, 3] = after.mean(axis=0) - matrix[:3, :3] @ before.mean(axis=0)
+    return matrix

@@ -1,0 +1,168 @@
+"""Each joint's score in its present pose. Nothing is worked out until it is asked for, or twice."""
+
+import contextlib
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any
+
+import bpy
+
+from ..._arrays import Floats
+from ..._engines.protocol import Inspection
+from ..._errors import CondyleError
+from ..._joints.joint import Joint
+from ..host import events, meshes
+from . import frames, joints, pose, records
+from .frames import PlacedBone
+from .records import ROLES, Record
+
+# Seconds for which a changed joint must rest before its engine is remade, so that dragging a value stays smooth.
+_REST = 0.25
+# For each joint; about 4 MB.
+_RAYS_KEPT = 64_000
+_SETTINGS = ("version", "kind", "side", "unit", "one_patch", "rays_from", "viability", "formula", "prism")
+
+
+@dataclass(frozen=True, eq=False)
+class State:
+    """A joint as it is now. `inspection` is None only while `shown` waits for the engine."""
+
+    joint: Joint
+    bones: tuple[PlacedBone, PlacedBone]
+    configuration: Floats
+    inspection: Inspection | None
+
+    @property
+    def viable(self) -> bool:
+        return bool(self.inspection and self.inspection.scores.viable[0])
+
+    @property
+    def raw(self) -> float | None:
+        return float(self.inspection.scores.raw[0]) if self.inspection and self.viable else None
+
+    @property
+    def score(self) -> float | None:
+        """None if the pose is not viable or the joint has no current calibration."""
+        return None if self.raw is None or self.joint.max_raw is None else 100 * self.raw / self.joint.max_raw
+
+    @cached_property
+    def outside_prism(self) -> bool:
+        return not self.joint.prism.contains(self.configuration[3:])
+
+    @property
+    def calibration(self) -> str:
+        """One of "none", "stale", "provisional" and "current"."""
+        if self.joint.calibration is None:
+            return "none"
+        if self.joint.max_raw is None:
+            return "stale"
+        return "provisional" if self.joint.calibration.provisional else "current"
+
+
+@dataclass(eq=False)
+class _Last:
+    key: tuple[Any, ...] = ()
+    state: State | None = None
+    problem: str | None = None
+    engine: Any = None
+    # What that engine found, by configuration, so that frames that are scrubbed over again cost little.
+    seen: dict[bytes, Inspection] = field(default_factory=dict)
+    # The joint that no engine could be made for, and why.
+    unfit: tuple[Joint, str] | None = None
+
+
+_last: dict[int, _Last] = {}
+_waiting: set[int] = set()
+
+
+def state_of(record: Record, depsgraph: Any = None) -> State:
+    """Makes the engine if need be, which takes a second or so. Raises CondyleError that says what is missing."""
+    return _state(record, depsgraph or joints.current_depsgraph(), wait=True)
+
+
+def shown(record: Record, depsgraph: Any = None) -> State:
+    """For drawing: it never waits for an engine, but has one made soon and the viewport drawn again."""
+    return _state(record, depsgraph or joints.current_depsgraph(), wait=bpy.app.background)
+
+
+def _state(record: Record, depsgraph: Any, *, wait: bool) -> State:
+    last = _last.setdefault(record.id_data.session_uid, _Last())
+    key = meshes.epoch(), depsgraph.as_pointer(), _signature(record)
+    unscored = last.state is not None and last.state.inspection is None
+    if key != last.key or (unscored and (wait or joints.ready_engine(record))):
+        try:
+            last.state, last.problem = _work_out(record, depsgraph, last, wait), None
+        except CondyleError as error:
+            last.state, last.problem = None, str(error)
+        last.key = key
+    if last.state is None:
+        raise CondyleError(last.problem)
+    return last.state
+
+
+def _signature(record: Record) -> tuple[Any, ...]:
+    """Blender tells no handler when a script sets one of these."""
+    slots = [getattr(record, role) for role in ROLES]
+    pointers = [obj and obj.session_uid for s in slots for obj in (s.object, s.medial, s.lateral, s.patch)]
+    settings = [getattr(record, name) for name in _SETTINGS]
+    return (*settings, record.calibration, record.id_data.name, *pointers, *(slot.frame for slot in slots))
+
+
+def _work_out(record: Record, depsgraph: Any, last: _Last, wait: bool) -> State:
+    bones = frames.both(record, depsgraph)
+    joint = joints.joint_of(record, depsgraph, bones)
+    if last.unfit and last.unfit[0] is joint:
+        raise CondyleError(last.unfit[1])
+    configuration, engine = pose.configuration_of(record, depsgraph, bones), joints.ready_engine(record)
+    if engine is None and not wait:
+        if all(obj.mode == "OBJECT" for obj in joints.objects_of(record)):
+            _make_engine_soon(record, changed=last.state is None or last.state.joint is not joint)
+        return State(joint, bones, configuration, None)
+    if engine is None:
+        try:
+            engine = joints.engine_of(record, depsgraph)
+        except CondyleError as error:
+            last.unfit = joint, str(error)
+            raise
+    return State(joint, bones, configuration, _inspection(last, engine, configuration))
+
+
+def _inspection(last: _Last, engine: Any, configuration: Floats) -> Inspection:
+    if last.engine is not engine:
+        last.engine, last.seen = engine, {}
+    key = configuration.tobytes()
+    last.seen[key] = inspection = last.seen.pop(key, None) or engine.inspect(configuration)
+    if len(last.seen) > max(_RAYS_KEPT // len(inspection.rays.lengths), 1):
+        del last.seen[next(iter(last.seen))]
+    return inspection
+
+
+def _make_engine_soon(record: Record, *, changed: bool) -> None:
+    _waiting.add(record.id_data.session_uid)
+    if changed:
+        events.stop(_make_engine)
+    events.start(_make_engine, _REST)
+
+
+def _make_engine() -> float | None:
+    """One joint a call, so that the window answers in between."""
+    if bpy.app.is_job_running("RENDER"):
+        return _REST
+    uid = _waiting.pop() if _waiting else None
+    for record in records.in_scene(bpy.context.scene):
+        if record.id_data.session_uid == uid:
+            # The panel shows it: it is kept as the joint's problem.
+            with contextlib.suppress(CondyleError):
+                state_of(record)
+    events.redraw()
+    return 0.01 if _waiting else None
+
+
+def _forget(*_: Any) -> None:
+    events.stop(_make_engine)
+    _last.clear()
+    _waiting.clear()
+
+
+HANDLERS = {"load_pre": _forget}
+unregister = _forget

@@ -1,0 +1,1 @@
+"""The pose map in the viewport, its figures, and measured motion."""

@@ -1,0 +1,200 @@
+"""The Measured Motion panel: a recording as keyframes, on the map, and in other tools' layouts."""
+
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import bpy
+import numpy as np
+from bpy.props import BoolProperty, EnumProperty, IntVectorProperty, PointerProperty, StringProperty
+
+from ..._errors import CondyleError
+from ..._explore.analysis.measured import Motion
+from ..._explore.lookup import locate
+from ..._files.atomic import check_outputs
+from ..host import base, fields, tasks, widgets
+from ..joint import joints, records
+from . import measured, pose_map
+
+_LAYOUTS = [
+    ("condyle", "Condyle", "Angles, translations, flags and scores"),
+    ("maya", "Maya", "As the XROMM tools report it, with translations in the fixed frame"),
+    ("romfinder", "BlenderROMFinder", "Without frame numbers"),
+]
+
+
+class _Recording:
+    """What the panel and the operator both hold. Blender finds the properties of a plain base class."""
+
+    filepath: fields.path_property(
+        name="File",
+        description="Matrices of both bones or of the proximal one, or a table of angles",
+    )
+    distal_filepath: fields.path_property(
+        name="Distal File", description="Matrices of the distal bone, if it has a file of its own"
+    )
+    proximal: StringProperty(name="Proximal", description="The body's name; its number in a file with no header")
+    distal: StringProperty(name="Distal", description="The body's name; its number in a file with no header")
+    maya_joint: StringProperty(name="Maya Joint", description="The joint to read from a Maya table with several")
+    unit: StringProperty(name="Unit", description="Of the files' translations, such as cm, if not the joint's")
+    limit_frames: BoolProperty(name="Limit Frames", description="Keep only a range of the recording's frames")
+    frames: IntVectorProperty(name="Frames", description="The first and the last to keep", size=2, default=(1, 250))
+    keyframes: BoolProperty(name="Key the Rig", description="Replaces the joint's keys in these frames", default=True)
+    ignore_collision: BoolProperty(name="Ignore Collision", description="Score frames whose bones interpenetrate too")
+
+
+class CondyleRecording(_Recording, bpy.types.PropertyGroup):
+    pass
+
+
+class CONDYLE_OT_import_motion(_Recording, base.JointOperator):
+    bl_idname = "condyle.import_motion"
+    bl_label = "Import Motion"
+    bl_description = "Read XMALab, Autoscoper, Maya, BlenderROMFinder or a table of angles, and key the joint's rig"
+    bl_options = {"UNDO"}  # noqa: RUF012
+
+    def run(self, context: Any) -> str:
+        if not self.filepath:
+            raise CondyleError("choose the file of the recording first")
+        motion = measured.import_motion(
+            context.scene,
+            records.required(context.scene),
+            [Path(bpy.path.abspath(path)) for path in (self.filepath, self.distal_filepath) if path],
+            keyframes=self.keyframes,
+            ignore_collision=self.ignore_collision,
+            proximal=self.proximal or None,
+            distal=self.distal or None,
+            name=self.maya_joint or None,
+            unit=self.unit or None,
+            frames=tuple(self.frames) if self.limit_frames else None,
+        )
+        partly = self.keyframes and np.isnan(motion.configurations[motion.present]).any()
+        return f"Read {motion.present.sum():,} frames" + "; what was not measured keeps its present value" * bool(
+            partly
+        )
+
+
+class _MotionOperator(base.JointOperator):
+    bl_options = {"REGISTER"}  # noqa: RUF012
+
+    @classmethod
+    def obstacle(cls, context: Any) -> str | None:
+        return "Import motion first" if measured.motion_of(records.active(context.scene)) is None else None
+
+
+class CONDYLE_OT_export_motion(_MotionOperator):
+    bl_idname = "condyle.export_motion"
+    bl_label = "Export Motion"
+    bl_description = "Write the imported motion as CSV, for Condyle, Maya or BlenderROMFinder"
+
+    filepath: fields.path_property()
+    check_existing: BoolProperty(default=True, options={"HIDDEN"})
+    table_layout: EnumProperty(name="Layout", items=_LAYOUTS)
+
+    @classmethod
+    def obstacle(cls, context: Any) -> str | None:
+        if reason := super().obstacle(context):
+            return reason
+        return (
+            "The frames are being scored" if measured.scoring(records.active(context.scene)) in tasks.running else None
+        )
+
+    def invoke(self, context: Any, event: Any) -> set[Any]:
+        self.filepath = f"{bpy.path.clean_name(records.name_of(records.required(context.scene)))}_motion.csv"
+        context.window_manager.fileselect_add(self)
+        return {"RUNNING_MODAL"}
+
+    def run(self, context: Any) -> str:
+        from ..._api.motion import write_motion
+
+        record, path = records.required(context.scene), base.chosen_path(self)
+        check_outputs([path], [bpy.data.filepath or None, *measured.sources()])
+        motion, joint = _on_map(context, record), joints.joint_of(record)
+        if motion.fingerprint != joint.fingerprint:
+            raise CondyleError("the joint has changed since its motion was read; import it again")
+        write_motion(path, motion, joint, self.table_layout)
+        return f"Wrote {path.name}"
+
+
+class CONDYLE_OT_forget_motion(_MotionOperator):
+    bl_idname = "condyle.forget_motion"
+    bl_label = "Forget Motion"
+    bl_description = "Take the measured poses off the map. Their keyframes stay"
+
+    def run(self, context: Any) -> None:
+        measured.forget(records.required(context.scene))
+
+
+def _on_map(context: Any, record: records.Record) -> Motion:
+    """The joint's motion, with the panel's threshold and its place on the map that is shown."""
+    motion, entry = measured.motion_of(record), pose_map.shown()
+    if motion is None:
+        raise CondyleError("import motion first")
+    threshold, rotations = pose_map.threshold(), motion.configurations[:, :3]
+    current = replace(motion, threshold=threshold)
+    if entry is None or not entry.result.complete or pose_map.record_of(context.scene, entry) != record:
+        return current
+    placed = entry.cached("placed", (motion, threshold), lambda: locate(entry.result, rotations, threshold))
+    max_raw = entry.result.max_raw if entry.result.fingerprint == motion.fingerprint else None
+    return replace(current, on_map=placed, max_raw=max(max_raw or 0, motion.max_raw or 0) or None)
+
+
+class CONDYLE_PT_motion(base.JointPanel):
+    bl_label = "Measured Motion"
+    bl_parent_id = "CONDYLE_PT_results"
+    bl_order = 1
+    bl_options = {"DEFAULT_CLOSED"}  # noqa: RUF012
+
+    def draw_joint(self, context: Any, layout: Any, record: records.Record) -> None:
+        from ..._api.motion import sentences_of
+
+        recording = context.window_manager.condyle_recording
+        widgets.form(layout, recording, "filepath", "distal_filepath")
+        header, body = layout.panel("condyle_recording", default_closed=True)
+        header.label(text="Options")
+        if body:
+            widgets.form(body, recording, "proximal", "distal", "maya_joint", "unit")
+            column = body.column(align=True)
+            column.prop(recording, "limit_frames")
+            if recording.limit_frames:
+                column.row(align=True).prop(recording, "frames", text="")
+            column.prop(recording, "keyframes")
+            column.prop(recording, "ignore_collision")
+        button = layout.operator("condyle.import_motion", icon="IMPORT")
+        for name in _Recording.__annotations__:
+            setattr(button, name, getattr(recording, name))
+        if measured.motion_of(record) is not None:
+            motion, box = _on_map(context, record), layout.box()
+            if motion.fingerprint != joints.joint_of(record).fingerprint:
+                widgets.wrapped(box, context, "The joint has changed since; import again", icon="ERROR")
+            for line in (*sentences_of(motion), *_this_frame(motion, context.scene.frame_current)):
+                widgets.wrapped(box, context, line)
+            row = layout.row(align=True)
+            row.operator("condyle.export_motion", icon="EXPORT")
+            row.operator("condyle.forget_motion", text="", icon="X")
+
+
+def _this_frame(motion: Motion, frame: int) -> list[str]:
+    lines = []
+    for row in np.flatnonzero(motion.frames == frame)[:1]:
+        found = {
+            "missing": not motion.present[row],
+            "interpenetrating": motion.interpenetrating[row],
+            "outside the prism": motion.outside_prism[row],
+            "gimbal lock": motion.gimbal_lock[row],
+            f"score {motion.score[row]:.1f}": not np.isnan(motion.score[row]),
+            f"raw {motion.raw[row]:.3f}": motion.max_raw is None and not np.isnan(motion.raw[row]),
+        }
+        if any(found.values()):
+            lines.append(f"Frame {frame}: {', '.join(text for text, true in found.items() if true)}")
+    return lines
+
+
+CLASSES = (
+    CondyleRecording,
+    CONDYLE_OT_import_motion,
+    CONDYLE_OT_export_motion,
+    CONDYLE_OT_forget_motion,
+    CONDYLE_PT_motion,
+)
+PROPERTIES = {"WindowManager.condyle_recording": PointerProperty(type=CondyleRecording)}

@@ -1,0 +1,284 @@
+"""The Results panel: a result's map, its regions, and its figures."""
+
+from functools import partial
+from pathlib import Path
+from typing import Any, ClassVar
+
+import bpy
+from bpy.props import BoolProperty, EnumProperty
+
+from ..._errors import CondyleError
+from ..._explore.analysis.diagnostics import warnings_of
+from ..._explore.analysis.summary import extents_of
+from ..._figures.pose_map import described
+from ..._files.atomic import check_outputs
+from ..host import base, fields, tasks, widgets
+from ..joint import records
+from . import measured, pose_map
+
+_ALPHA = "Measuring alpha shapes"
+_VIEWS = [
+    ("all", "All", "The three views, of everything and of the high-scoring region"),
+    ("3d", "3-D", ""),
+    ("fe-lar", "FE / LAR", ""),
+    ("fe-abad", "FE / ABAD", ""),
+    ("convergence", "Convergence", "Of a search: what it had found after each number of tests"),
+    ("coupling", "Coupling", "Of a search: each degree of freedom against each other"),
+]
+
+
+def _required() -> pose_map.Shown:
+    entry = pose_map.shown()
+    if entry is None:
+        raise CondyleError("run a sweep or open a result first")
+    return entry
+
+
+class _ResultOperator(base.Operator):
+    bl_options = {"REGISTER"}  # noqa: RUF012
+
+    @classmethod
+    def obstacle(cls, context: Any) -> str | None:
+        return None if pose_map.shown() else "Run a sweep or open a result first"
+
+
+class _Saving(_ResultOperator):
+    """Asks for a file, and writes it in the background."""
+
+    # The endings that the file may have, the usual one first.
+    suffixes: ClassVar[tuple[str, ...]] = (".csv",)
+
+    def writer(self, context: Any, entry: pose_map.Shown, path: Path) -> Any:
+        raise NotImplementedError
+
+    def invoke(self, context: Any, event: Any) -> set[Any]:
+        entry = _required()
+        self.filepath = str((entry.path or Path(bpy.path.clean_name(entry.result.name))).with_suffix(self.suffixes[0]))
+        context.window_manager.fileselect_add(self)
+        return {"RUNNING_MODAL"}
+
+    def check(self, context: Any) -> bool:
+        """Adds a missing ending at once, so that the browser warns of the very file that would be replaced."""
+        path = Path(self.filepath)
+        bare = bool(path.name) and not path.is_dir() and path.suffix.lower() not in self.suffixes
+        if bare:
+            self.filepath += self.suffixes[0]
+        return bare
+
+    def run(self, context: Any) -> str | None:
+        entry, path = _required(), base.chosen_path(self)
+        check_outputs([path], [entry.path, bpy.data.filepath or None, *measured.sources()])
+        return tasks.start(f"Writing {path.name}", self.writer(context, entry, path), lambda _: f"Wrote {path.name}")
+
+    def drawn(self, context: Any, entry: pose_map.Shown) -> dict[str, Any]:
+        poses = measured.motion_of(pose_map.record_of(context.scene, entry))
+        return {"poses": poses, "threshold": pose_map.threshold(), "cosine": pose_map.settings().cosine}
+
+
+class CONDYLE_OT_open_result(base.Operator):
+    bl_idname = "condyle.open_result"
+    bl_label = "Open Result"
+    bl_description = "Show the result of a sweep or a search as a map in the viewport"
+
+    filepath: fields.path_property("SKIP_SAVE")
+
+    def invoke(self, context: Any, event: Any) -> set[Any]:
+        if self.filepath:
+            return self.execute(context)
+        context.window_manager.fileselect_add(self)
+        return {"RUNNING_MODAL"}
+
+    def run(self, context: Any) -> str:
+        result = pose_map.open_result(context.scene, base.chosen_path(self))
+        return f"{result.name}: {len(result):,} poses"
+
+
+class CONDYLE_OT_close_result(_ResultOperator):
+    bl_idname = "condyle.close_result"
+    bl_label = "Close Result"
+    bl_description = "Take the map out of the viewport. The result's file stays"
+
+    def run(self, context: Any) -> None:
+        tasks.stop(_ALPHA)
+        pose_map.close()
+
+
+class CONDYLE_OT_pose_best(_ResultOperator):
+    bl_idname = "condyle.pose_at_best_cell"
+    bl_label = "Go to Best Cell"
+    bl_description = "Pose the joint at the result's highest score"
+    bl_options = {"REGISTER", "UNDO"}  # noqa: RUF012
+
+    def run(self, context: Any) -> str:
+        entry = _required()
+        if entry.result.best is None:
+            raise CondyleError("no pose of this result is viable")
+        return pose_map.pose_at(context.scene, entry, entry.result.best)
+
+
+class CONDYLE_OT_measure_alpha_shapes(_ResultOperator):
+    bl_idname = "condyle.measure_alpha_shapes"
+    bl_label = "Measure Alpha Shapes"
+    bl_description = "Find the volume of the alpha shape through each region's poses. This takes some seconds"
+
+    def run(self, context: Any) -> None:
+        entry, threshold = _required(), pose_map.threshold()
+
+        def finish(extents: Any) -> None:
+            entry.kept["alpha"] = threshold, extents
+
+        tasks.start(_ALPHA, partial(extents_of, entry.result, threshold), finish)
+
+
+class CONDYLE_OT_save_figure(_Saving):
+    bl_idname = "condyle.save_figure"
+    bl_label = "Save Figure"
+    bl_description = "Write the map as PNG, SVG or PDF, with the colour, threshold and measured motion shown here"
+
+    filepath: fields.path_property()
+    check_existing: BoolProperty(default=True, options={"HIDDEN"})
+    view: EnumProperty(name="View", items=_VIEWS)
+
+    suffixes = (".png", ".svg", ".pdf")
+
+    def draw(self, context: Any) -> None:
+        layout: Any = self.layout
+        layout.prop(self, "view")
+        layout.label(text="End the name in .png, .svg or .pdf")
+
+    def writer(self, context: Any, entry: pose_map.Shown, path: Path) -> Any:
+        from ..._api.figures import SEARCH_VIEWS, plot
+
+        chosen = pose_map.settings()
+        options = {"view": self.view, "colour": chosen.colour, "high_only": chosen.zoomed and chosen.colour == "score"}
+        if self.view in SEARCH_VIEWS:
+            options |= {"colour": "score", "threshold": pose_map.threshold()}
+            return partial(plot, entry.result, path, **options)
+        return partial(plot, entry.result, path, **options, **self.drawn(context, entry))
+
+
+class CONDYLE_OT_save_report(_Saving):
+    bl_idname = "condyle.save_report"
+    bl_label = "Save Report"
+    bl_description = "Write one HTML page with the figures, tables, settings and a methods paragraph"
+
+    filepath: fields.path_property()
+    check_existing: BoolProperty(default=True, options={"HIDDEN"})
+
+    suffixes = (".html",)
+
+    def writer(self, context: Any, entry: pose_map.Shown, path: Path) -> Any:
+        from ..._api.figures import report
+
+        return partial(report, entry.result, path, **self.drawn(context, entry))
+
+
+class CONDYLE_OT_export_result(_Saving):
+    bl_idname = "condyle.export_result"
+    bl_label = "Export Table"
+    bl_description = "Write every pose of the result, with its scores, as CSV"
+
+    filepath: fields.path_property()
+    check_existing: BoolProperty(default=True, options={"HIDDEN"})
+
+    def writer(self, context: Any, entry: pose_map.Shown, path: Path) -> Any:
+        from ..._files.motion.pose_export import write_scores
+
+        return partial(write_scores, path, entry.result)
+
+
+class CONDYLE_PT_results(base.Panel):
+    bl_label = "Results"
+    bl_order = base.RESULTS
+    bl_options = {"DEFAULT_CLOSED"}  # noqa: RUF012
+
+    def draw(self, context: Any) -> None:
+        layout: Any = self.layout
+        entry, active = pose_map.shown(), records.active(context.scene)
+        row = layout.row(align=True)
+        row.operator("condyle.open_result", icon="FILEBROWSER")
+        last = active.id_data.condyle_result if active is not None else ""
+        if last and not (entry and entry.path == Path(last)):
+            layout.operator("condyle.open_result", text=f"Show {Path(last).name}", icon="RECOVER_LAST").filepath = last
+        if entry is not None:
+            row.prop(pose_map.settings(), "visible", text="", icon="HIDE_OFF")
+            row.operator("condyle.close_result", text="", icon="X")
+            _draw_result(context, layout, entry)
+        for label in tasks.running:
+            widgets.wrapped(layout, context, f"{label}…", icon="TIME")
+        for text, failed in list(tasks.outcomes.values())[-1:]:
+            widgets.wrapped(
+                layout, context, widgets.sentence(text), icon="ERROR" if failed else "CHECKMARK", alert=failed
+            )
+
+
+def _draw_result(context: Any, layout: Any, entry: pose_map.Shown) -> None:
+    chosen, result, record = pose_map.settings(), entry.result, pose_map.record_of(context.scene, entry)
+    widgets.wrapped(layout, context, f"{result.name}: {described(result)}")
+    if record is not None and not pose_map.is_current(record, result):
+        text = f"This result is of another joint, or {records.name_of(record)} has changed since"
+        widgets.wrapped(layout, context, text, icon="ERROR")
+    layout.row().prop(chosen, "colour", expand=True)
+    column = layout.column(align=True)
+    column.prop(chosen, "threshold", slider=True)
+    column.prop(chosen, "size")
+    column = layout.column(align=True)
+    row = column.row()
+    row.active = chosen.colour == "score"
+    row.prop(chosen, "zoomed")
+    column.prop(chosen, "cosine")
+    layout.operator("condyle.pose_at_best_cell", icon="SOLO_ON")
+    row = layout.row(align=True)
+    for name, text in (("save_figure", "Figure"), ("save_report", "Report"), ("export_result", "Table")):
+        button = row.operator(f"condyle.{name}", text=text)
+        if name == "save_figure" and result.grid is None:
+            button.view = "all"
+    if result.grid is None:
+        row = layout.row(align=True)
+        for view in ("convergence", "coupling"):
+            row.operator("condyle.save_figure", text=view.title()).view = view
+
+
+class CONDYLE_PT_regions(base.Panel):
+    bl_label = "Volumes and Ranges"
+    bl_parent_id = "CONDYLE_PT_results"
+    bl_options = {"DEFAULT_CLOSED"}  # noqa: RUF012
+
+    @classmethod
+    def poll(cls, context: Any) -> bool:
+        entry = pose_map.shown()
+        return entry is not None and entry.result.complete
+
+    def draw(self, context: Any) -> None:
+        layout: Any = self.layout
+        entry = _required()
+        threshold, with_alpha = entry.kept.get("alpha", (None, None))
+        has_alpha = threshold == pose_map.threshold()
+        for extent in with_alpha if has_alpha else pose_map.extents(entry):
+            column = layout.box().column(align=True)
+            column.label(text=extent.label)
+            volume, _, radius = extent.by_alpha.partition(" (")
+            rows = {"Poses": extent.rows()["Poses"], "Cells": extent.by_cells}
+            rows |= {f"Alpha {radius[4:-1]}": volume} if has_alpha else {}
+            for key, text in (rows | {key: extent.rows()[key] for key in ("FE", "ABAD", "LAR")}).items():
+                split = column.split(factor=0.4)
+                split.label(text=key)
+                split.label(text=text)
+        if not has_alpha:
+            layout.operator("condyle.measure_alpha_shapes")
+        widgets.wrapped(layout, context, "Volumes are always cosine-corrected")
+        for doubt in entry.cached("doubts", None, lambda: warnings_of(entry.result)):
+            widgets.wrapped(layout, context, widgets.sentence(doubt), icon="INFO")
+
+
+CLASSES = (
+    CONDYLE_OT_open_result,
+    CONDYLE_OT_close_result,
+    CONDYLE_OT_pose_best,
+    CONDYLE_OT_measure_alpha_shapes,
+    CONDYLE_OT_save_figure,
+    CONDYLE_OT_save_report,
+    CONDYLE_OT_export_result,
+    CONDYLE_PT_results,
+    CONDYLE_PT_regions,
+)

@@ -1,0 +1,192 @@
+"""The result that the viewport shows, and how it is shown. Only the path of its file is saved with a joint."""
+
+import time
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+import bpy
+import numpy as np
+from bpy.props import BoolProperty, EnumProperty, FloatProperty, PointerProperty, StringProperty
+
+from ..._errors import CondyleError
+from ..._explore.analysis.diagnostics import calibration_after
+from ..._explore.analysis.summary import Extent, extents_of
+from ..._explore.result import HIGH_SCORE, Result
+from ..._figures.orbit import Cubes
+from ..._figures.pose_map import PoseMap
+from ..host import events, fields
+from ..joint import joints, pose, records
+from ..joint.records import Record
+from . import measured
+
+# A running sweep's map is rebuilt at most this share of the time.
+_BUSY_SHARE = 0.15
+_COLOURS = [
+    ("score", "Score", "Solid where the score reaches the threshold, and faint where a pose is only viable"),
+    ("viability", "Viability", "Solid where a pose is viable"),
+]
+
+
+def _flag(name: str, description: str, default: bool = False) -> Any:
+    return BoolProperty(name=name, description=description, default=default, update=events.redraw)
+
+
+def _number(name: str, description: str, default: float, ends: tuple[float, float], **more: Any) -> Any:
+    low, high = ends
+    return FloatProperty(
+        name=name, description=description, default=default, min=low, max=high, update=events.redraw, **more
+    )
+
+
+class CondyleMap(bpy.types.PropertyGroup):
+    visible: _flag("Show Map", "Draw the pose map in the viewport", True)
+    colour: EnumProperty(name="Colour", items=_COLOURS, update=events.redraw)
+    threshold: _number("Threshold", "The lowest score that counts as high", HIGH_SCORE, (0, 100), step=100, precision=1)
+    zoomed: _flag("High Scores Only", "Fill the map with the region that reaches the threshold")
+    cosine: _flag("Cosine Correction", "Draw fe as fe·cos(abad), so that equal volumes hold equally many rotations")
+    size: _number("Size", "The map's height, as a share of the viewport's", 0.45, (0.3, 1), subtype="FACTOR")
+    azimuth: _number("Azimuth", "In degrees", -58, (-360, 360))
+    elevation: _number("Elevation", "In degrees", 22, (-90, 90))
+
+
+@dataclass(eq=False)
+class Shown:
+    """A result, with what was last worked out from it. `key` is that of its joint's record, if it has one."""
+
+    result: Result
+    path: Path | None
+    key: str | None
+    fresh_until: float = 0
+    kept: dict[str, tuple[Any, Any]] = field(default_factory=dict)
+
+    def cached(self, name: str, key: Any, make: Any) -> Any:
+        if name not in self.kept or self.kept[name][0] != key:
+            self.kept.pop(name, None)
+            start = time.perf_counter()
+            self.kept[name] = key, make()
+            now = time.perf_counter()
+            self.fresh_until = max(self.fresh_until, now + (now - start) / _BUSY_SHARE)
+        return self.kept[name][1]
+
+
+CLASSES = (CondyleMap,)
+PROPERTIES = {
+    "WindowManager.condyle_map": PointerProperty(type=CondyleMap),
+    "Object.condyle_result": StringProperty(options={"HIDDEN"}),
+}
+_shown: list[Shown] = []
+
+
+def settings() -> Any:
+    manager: Any = bpy.context.window_manager
+    return manager.condyle_map
+
+
+def shown() -> Shown | None:
+    return _shown[0] if _shown else None
+
+
+def show(scene: Any, result: Result, path: Path | None = None, joint_name: str | None = None) -> None:
+    """Draw a result, finished or not, keeping the user's threshold and view."""
+    old = shown()
+    if old and not (result.complete or old.result.complete) and time.perf_counter() < old.fresh_until:
+        return
+    record = _owner(scene, result, joint_name)
+    _shown[:] = [Shown(result, path, record and record.key)]
+    if record and path and not record.id_data.library:
+        record.id_data.condyle_result = str(path)
+    events.redraw()
+
+
+def open_result(scene: Any, path: Path) -> Result:
+    from ..._files.result_file import load_result
+
+    result = load_result(path)
+    show(scene, result, path)
+    record = record_of(scene, _shown[0])
+    if record is not None and is_current(record, result) and result.complete and not record.id_data.library:
+        # So that the live score and the map are on one scale.
+        records.set_calibration(record, calibration_after(joints.joint_of(record), result))
+    settings().visible = True
+    return result
+
+
+def close() -> None:
+    _shown.clear()
+    events.redraw()
+
+
+def record_of(scene: Any, entry: Shown) -> Record | None:
+    """The joint that a click poses: the result's own, or else the active one."""
+    active = records.active(scene)
+    candidates = [each for each in (active, *records.in_scene(scene)) if each is not None]
+    return next((record for record in candidates if record.key == entry.key), active)
+
+
+def is_current(record: Record, result: Result) -> bool:
+    """Whether the result was found for the joint as it is now."""
+    try:
+        return joints.joint_of(record).fingerprint == result.fingerprint
+    except CondyleError:
+        return False
+
+
+def cubes_of(scene: Any, entry: Shown) -> Cubes:
+    chosen, motion = settings(), measured.motion_of(record_of(scene, entry))
+    options = chosen.colour, threshold(), chosen.cosine
+
+    def make() -> Cubes:
+        poses = None if motion is None else motion.configurations[:, :3]
+        cubes = Cubes(
+            PoseMap(entry.result, poses, *options), chosen.zoomed, entry.cached("shells", chosen.cosine, dict)
+        )
+        cubes.layers  # noqa: B018 (built now, so that its time is counted)
+        return cubes
+
+    return entry.cached("cubes", (options, chosen.zoomed, motion), make)
+
+
+def threshold() -> float:
+    return fields.typed(settings().threshold)
+
+
+def extents(entry: Shown) -> list[Extent]:
+    """With alpha shapes once they have been measured for this threshold."""
+    return entry.cached("extents", threshold(), lambda: extents_of(entry.result, threshold(), alpha=False))
+
+
+def pose_at(scene: Any, entry: Shown, row: int) -> str:
+    """Pose the joint as a row of the result, and say so."""
+    record, result = record_of(scene, entry), entry.result
+    if record is None:
+        raise CondyleError("there is no joint to pose; import the joint of this result")
+    configuration = np.array(result.configurations[row])
+    text = "FE {:.4g}°, ABAD {:.4g}°, LAR {:.4g}°".format(*configuration[:3])
+    if is_current(record, result) and result.viable[row]:
+        text += f": score {result.score[row]:.1f}" + ", provisional" * (result.provisional or not result.complete)
+    else:
+        # Another joint's translations would mean nothing here.
+        best = pose.best_configuration(record, configuration[:3])
+        if best is None:
+            raise CondyleError(f"{records.name_of(record)!r} has no viable translation at {text}")
+        configuration = best
+    configuration[:3] = PoseMap(result).chart.place(configuration[:3])
+    pose.set_configuration(record, configuration)
+    return text
+
+
+def _owner(scene: Any, result: Result, name: str | None) -> Record | None:
+    found = records.in_scene(scene)
+    named = [record for record in found if records.name_of(record) == (name or result.name)]
+    if name and named:
+        return named[0]
+    return next((record for record in (*named, *found) if is_current(record, result)), named[0] if named else None)
+
+
+def _forget(*_: Any) -> None:
+    _shown.clear()
+
+
+HANDLERS = {"load_pre": _forget}
+unregister = _forget

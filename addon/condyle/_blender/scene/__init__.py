@@ -1,1 +1,0 @@
-"""Joints as Blender data: stored properties, patches, armatures, live scores and overlays."""

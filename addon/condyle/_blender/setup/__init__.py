@@ -1,0 +1,1 @@
+"""From scans to a rigged joint: bones, patches and frames."""

@@ -1,0 +1,83 @@
+"""A joint's bones: reading scans, checking them, and cleaning copies."""
+
+from pathlib import Path
+from typing import Any
+from weakref import WeakKeyDictionary
+
+import bpy
+import numpy as np
+from scipy.spatial import cKDTree
+
+from ..._errors import CondyleError
+from ..._files.meshes.mesh_file import read_mesh
+from ..._geometry.checks import METRES, Defect, check_bone
+from ..._geometry.cleanup import clean_bone
+from ..._geometry.mesh import Mesh
+from ..host import meshes
+from ..joint import armatures, frames, joints, patches, records
+from ..joint.records import ROLES, Record
+
+# Few bones are under this many millimetres long, and few over this many metres.
+_METRES_BELOW = 2.5
+
+_checked: "WeakKeyDictionary[Mesh, dict[str, list[Defect]]]" = WeakKeyDictionary()
+
+
+def import_scan(record: Record, role: str, path: Path) -> Any:
+    mesh = read_mesh(path)
+    if not len(mesh.faces):
+        raise CondyleError(f"{path} has no faces")
+    if path.suffix.lower() == ".stl":
+        # The format repeats each vertex for every face that uses it.
+        vertices, renumber = np.unique(mesh.vertices, axis=0, return_inverse=True)
+        mesh = Mesh(vertices, renumber.ravel()[mesh.faces])
+    obj = meshes.create_object(record.id_data.users_collection[0], path.stem, mesh)
+    getattr(record, role).object = obj
+    if getattr(record, records.other_role(role)).object is None:
+        record.unit = likely_unit(mesh.size)
+    return obj
+
+
+def likely_unit(size: float) -> str:
+    return "m" if size < _METRES_BELOW else "mm"
+
+
+def check(record: Record, role: str) -> list[Defect]:
+    mesh = frames.placed(record, role, joints.current_depsgraph()).mesh
+    defects = check_bone(mesh, record.unit if record.unit in METRES else None)
+    _checked.setdefault(mesh, {})[record.unit] = defects
+    return defects
+
+
+def last_check(record: Record, role: str) -> list[Defect] | None:
+    """None unless the bone was checked as it is now."""
+    return _checked.get(frames.placed(record, role, joints.current_depsgraph()).mesh, {}).get(record.unit)
+
+
+def clean(record: Record, role: str, smooth: int, subdivide: int) -> Any:
+    """A cleaned copy takes the bone's place in every joint, with its patches. The original is hidden, unchanged."""
+    original = records.bone_object(record, role)
+    reading = frames.placed(record, role, joints.current_depsgraph()).reading
+    mesh = clean_bone(reading.mesh, smooth, subdivide)
+    # A copy of the object keeps its parent, constraints and keys; its modifiers are in the new mesh already.
+    made = meshes.create_object(original.users_collection[0], f"{original.name} clean", mesh)
+    copy, data = original.copy(), made.data
+    bpy.data.objects.remove(made)
+    copy.data, copy.name = data, data.name
+    copy.modifiers.clear()
+    original.users_collection[0].objects.link(copy)
+    if reading.marks:
+        source = cKDTree(reading.mesh.triangles.mean(axis=1)).query(mesh.triangles.mean(axis=1))[1]
+        for name, marks in reading.marks.items():
+            patches.mark(copy, name, marks[source])
+    for child in original.children:
+        inverse = child.matrix_parent_inverse.copy()
+        child.parent, child.matrix_parent_inverse = copy, inverse
+    for slot in (getattr(each, r) for each in records.in_scene(bpy.context.scene) for r in ROLES):
+        if slot.object == original:
+            slot.object = copy
+    if armatures.is_carried(original):
+        armatures.free(original)
+    original.hide_set(True)
+    original.hide_render = True
+    return copy

@@ -1,0 +1,201 @@
+"""The list of joints, at the top of the tab: add, remove, load a sample, import and export."""
+
+from typing import Any
+
+import bpy
+from bpy.props import EnumProperty, IntProperty, StringProperty
+from bpy_extras.io_utils import ExportHelper, ImportHelper
+
+from ..._errors import CondyleError
+from ..._files.joint_file import load_joint, save_joint
+from ..._samples.joints import SAMPLES
+from ..api import scene_joint
+from ..host import base, events, fields, modes, widgets
+from ..joint import building, importing, live, patches, records, view
+from . import bones
+
+
+class CONDYLE_OT_load_sample(base.Operator):
+    """Add a generated joint, ready to pose"""
+
+    bl_idname, bl_label = "condyle.load_sample", "Load Sample"
+    sample: EnumProperty(name="Sample", items=[(key, each.label, each.description) for key, each in SAMPLES.items()])
+
+    def run(self, context: Any) -> str:
+        record = importing.add_sample(context.scene, self.sample)
+        view.show_joint(record)
+        return f"{SAMPLES[self.sample].description}. Drag the sliders under Pose"
+
+
+class CONDYLE_OT_add_joint(base.Operator):
+    """Add a joint. Of two selected meshes, the active one becomes its proximal bone"""
+
+    bl_idname, bl_label = "condyle.add_joint", "Add Joint"
+    name: StringProperty(name="Name", default="joint", options={"SKIP_SAVE"})
+
+    def run(self, context: Any) -> None:
+        before, chosen = records.active(context.scene), [o for o in context.selected_objects if o.type == "MESH"]
+        modes.leave_edit_mode()
+        record = records.create(context.collection, self.name or "joint")
+        if len(chosen) == 2:
+            record.proximal.object, record.distal.object = sorted(chosen, key=lambda obj: obj != context.object)
+            record.unit = bones.likely_unit(record.proximal.object.dimensions.length)
+        if before is not None:
+            record.side, record.unit = before.side, before.unit
+        records.activate(context.scene, record)
+
+
+class CONDYLE_OT_remove_joint(base.JointOperator):
+    """Remove the joint, its patches and its pose bones. The meshes stay where they are"""
+
+    bl_idname, bl_label = "condyle.remove_joint", "Remove Joint"
+
+    def run(self, context: Any) -> None:
+        record: Any = records.active(context.scene)
+        modes.leave_edit_mode()
+        building.dismantle(record)
+        # A duplicate of the joint may share its marks.
+        if sum(records.is_joint(obj) and obj.condyle_joint.key == record.key for obj in bpy.data.objects) == 1:
+            patches.erase(record)
+        bpy.data.objects.remove(record.id_data)
+
+
+class CONDYLE_OT_import_joint(base.Operator, ImportHelper):  # type: ignore[misc]
+    """Add the joint of a joint file. Frames and translations that it leaves out are fitted"""
+
+    bl_idname, bl_label = "condyle.import_joint", "Import Joint"
+    filepath: fields.path_property()
+    filter_glob: StringProperty(default="*.toml", options={"HIDDEN"})
+
+    def run(self, context: Any) -> str:
+        joint = load_joint(base.chosen_path(self))
+        (record,) = importing.add_joints(context.scene, joint.name, [joint])
+        view.show_joint(record)
+        return f"Imported {records.name_of(record)}"
+
+
+class CONDYLE_OT_export_joint(base.JointOperator, ExportHelper):
+    """Write the joint as a joint file, with its meshes beside it"""
+
+    bl_idname, bl_label = "condyle.export_joint", "Export Joint"
+    bl_options = {"REGISTER"}  # noqa: RUF012
+    filename_ext = ".toml"
+    filepath: fields.path_property()
+    filter_glob: StringProperty(default="*.toml", options={"HIDDEN"})
+
+    @classmethod
+    def obstacle(cls, context: Any) -> str | None:
+        return super().obstacle(context) or next_step(records.active(context.scene))
+
+    def invoke(self, context: Any, event: Any) -> set[Any]:
+        self.filepath = f"{bpy.path.clean_name(records.name_of(records.active(context.scene)))}.toml"
+        return ExportHelper.invoke(self, context, event)
+
+    def run(self, context: Any) -> str:
+        path = base.chosen_path(self)
+        if path.suffix.lower() != ".toml":
+            raise CondyleError(f"a joint file's name ends in .toml, unlike {path.name!r}")
+        save_joint(scene_joint(records.name_of(records.required(context.scene))), path)
+        return f"Wrote {path}"
+
+
+class CONDYLE_UL_joints(bpy.types.UIList):
+    def draw_item(  # type: ignore[override]
+        self, context: Any, layout: Any, _data: Any, item: Any, _icon: Any, _owner: Any, _name: Any
+    ) -> None:
+        row = layout.split(factor=0.68)
+        row.prop(item, "name", text="", emboss=False)
+        row = row.row()
+        row.alignment = "RIGHT"
+        try:
+            state = live.shown(item.condyle_joint)
+        except CondyleError:
+            row.label(text="to do")
+            return
+        row.alert = state.inspection is not None and (state.outside_prism or not state.viable)
+        if state.raw is None:
+            row.label(text="collides" if state.inspection else "…")
+        else:
+            row.label(text=f"raw {state.raw:.2f}" if state.score is None else f"{state.score:.1f}")
+
+    def filter_items(self, _context: Any, data: Any, name: Any) -> Any:
+        objects, wanted = list(getattr(data, name)), self.filter_name.lower()
+        flags = [self.bitflag_filter_item * (records.is_joint(obj) and wanted in obj.name.lower()) for obj in objects]
+        return flags, bpy.types.UI_UL_list.sort_items_by_name(objects)
+
+
+class CONDYLE_MT_samples(bpy.types.Menu):
+    bl_label = "Load Sample"
+
+    def draw(self, _context: Any) -> None:
+        layout: Any = self.layout
+        for key, sample in SAMPLES.items():
+            layout.operator("condyle.load_sample", text=f"Generated {sample.label}").sample = key
+        layout.operator("condyle.load_foot")
+
+
+class CONDYLE_PT_joints(base.Panel):
+    bl_label, bl_order = "Joints", base.JOINTS
+
+    def draw(self, context: Any) -> None:
+        layout: Any = self.layout
+        record = records.active(context.scene)
+        if record is None:
+            self._draw_welcome(context, layout)
+            return
+        row = layout.row()
+        manager = context.window_manager
+        row.template_list("CONDYLE_UL_joints", "", context.scene, "objects", manager, "condyle_index", rows=3)
+        column = row.column(align=True)
+        column.operator("condyle.add_joint", text="", icon="ADD")
+        column.operator("condyle.remove_joint", text="", icon="REMOVE")
+        column.menu("CONDYLE_MT_samples", text="", icon="DOWNARROW_HLT")
+        row = layout.row(align=True)
+        row.operator("condyle.import_joint", text="Import", icon="IMPORT")
+        row.operator("condyle.export_joint", text="Export", icon="EXPORT")
+        if missing := next_step(record):
+            widgets.wrapped(layout.box(), context, missing, icon="FORWARD")
+
+    def _draw_welcome(self, context: Any, layout: Any) -> None:
+        widgets.wrapped(layout, context, "Try a generated joint, or start from two bone scans of your own.")
+        row = layout.row(align=True)
+        row.scale_y = 1.5
+        row.operator("condyle.load_sample", icon="BONE_DATA").sample = next(iter(SAMPLES))
+        row.menu("CONDYLE_MT_samples", text="", icon="DOWNARROW_HLT")
+        layout.operator("condyle.add_joint", icon="ADD")
+        layout.operator("condyle.import_joint", icon="IMPORT")
+
+
+def next_step(record: records.Record) -> str | None:
+    """What is still missing before the joint can be scored."""
+    try:
+        live.shown(record)
+    except CondyleError as error:
+        return widgets.sentence(error)
+    return None
+
+
+def _index(_: Any) -> int:
+    scene: Any = bpy.context.scene
+    record = records.active(scene)
+    return -1 if record is None else list(scene.objects).index(record.id_data)
+
+
+def _choose(_: Any, index: int) -> None:
+    scene: Any = bpy.context.scene
+    if 0 <= index < len(scene.objects) and records.is_joint(scene.objects[index]):
+        records.activate(scene, scene.objects[index].condyle_joint)
+        events.redraw()
+
+
+CLASSES = (
+    CONDYLE_OT_load_sample,
+    CONDYLE_OT_add_joint,
+    CONDYLE_OT_remove_joint,
+    CONDYLE_OT_import_joint,
+    CONDYLE_OT_export_joint,
+    CONDYLE_UL_joints,
+    CONDYLE_MT_samples,
+    CONDYLE_PT_joints,
+)
+PROPERTIES = {"WindowManager.condyle_index": IntProperty(name="Joint", get=_index, set=_choose)}

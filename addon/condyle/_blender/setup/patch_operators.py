@@ -1,0 +1,279 @@
+"""Operators that mark patches: from the selection, by growing from a click, and by splitting."""
+
+import warnings
+from dataclasses import dataclass
+from typing import Any
+
+import bpy
+import numpy as np
+from bpy.props import EnumProperty, FloatProperty, IntProperty
+from bpy_extras.view3d_utils import region_2d_to_origin_3d, region_2d_to_vector_3d
+
+from ..._arrays import Flags
+from ..._errors import CondyleError, CondyleWarning
+from ..._rigging.growing import DEFAULT_TOLERANCE
+from ..host import base, meshes, modes, widgets
+from ..joint import patches, records
+from ..joint.records import Record
+from . import marking
+
+_PATCHES = [("medial", "Medial", ""), ("lateral", "Lateral", ""), ("patch", "Patch", "Of a joint with one pair")]
+_ACTIONS = [
+    ("assign", "Assign", "Make the selected faces the patch"),
+    ("add", "Add", "Add the selected faces to the patch"),
+    ("remove", "Remove", "Take the selected faces out of the patch"),
+    ("select", "Select", "Select the patch's faces"),
+    ("clear", "Clear", "Empty the patch"),
+]
+_TOLERANCE = "How much the curvature may change before the patch stops"
+
+
+@dataclass
+class Growth:
+    """The last patch grown, which the panel's slider grows again. `marks` tell that it is still as it was left."""
+
+    joint: int
+    role: str
+    patch: str
+    face: int
+    tolerance: float
+    marks: bytes = b""
+    note: str | None = None
+
+
+_last: list[Growth] = []
+
+
+def last_growth(record: Record, role: str) -> Growth | None:
+    if not _last or (_last[0].joint, _last[0].role) != (record.id_data.session_uid, role):
+        return None
+    return _last[0] if _last[0].marks == _marks(record, role) else None
+
+
+def _marks(record: Record, role: str) -> bytes:
+    marks = meshes.read(records.bone_object(record, role), bpy.context.evaluated_depsgraph_get()).marks
+    found = [marks.get(records.attribute_name(record, role, name)) for name in records.patch_names(record)]
+    # Of both patches together, so that a swap does not end the growth.
+    return np.packbits(np.any([each for each in found if each is not None] or [np.zeros(1, bool)], axis=0)).tobytes()
+
+
+def _grow(record: Record, growth: Growth) -> None:
+    with modes.object_mode():
+        growth.note = marking.grow(record, growth.role, growth.patch, growth.face, growth.tolerance)
+    growth.marks = _marks(record, growth.role)
+    _last[:] = [growth]
+
+
+def _selected(obj: Any) -> Flags:
+    return meshes.array_of(obj.data.polygons, "select", bool)
+
+
+def _select(obj: Any, faces: Flags) -> None:
+    data = obj.data
+    corners = np.repeat(faces, meshes.array_of(data.polygons, "loop_total", np.int32))
+    for items, index in ((data.vertices, "vertex_index"), (data.edges, "edge_index")):
+        used = meshes.array_of(data.loops, index, np.int32)[corners]
+        items.foreach_set("select", np.bincount(used, minlength=len(items)) > 0)
+    data.polygons.foreach_set("select", faces)
+
+
+class CONDYLE_OT_mark_patch(base.JointOperator):
+    bl_idname, bl_label = "condyle.mark_patch", "Mark Patch"
+    role: base.role_property()
+    patch: EnumProperty(name="Patch", items=_PATCHES)
+    action: EnumProperty(name="Action", items=_ACTIONS)
+
+    @classmethod
+    def description(cls, _context: Any, properties: Any) -> str:
+        return next(text for action, _, text in _ACTIONS if action == properties.action)
+
+    def run(self, context: Any) -> None:
+        record = records.required(context.scene)
+        obj = records.bone_object(record, self.role)
+        with modes.object_mode():
+            marked, selected = patches.read_faces(record, self.role, self.patch), _selected(obj)
+            if self.action == "select":
+                context.tool_settings.mesh_select_mode = (False, False, True)
+                _select(obj, marked)
+                return
+            if self.action != "clear" and not selected.any():
+                raise CondyleError(f"select some faces of {obj.name!r} first")
+            faces = {"assign": selected, "add": marked | selected, "remove": marked & ~selected}
+            marking.put(record, self.role, self.patch, faces.get(self.action, np.zeros_like(marked)))
+
+
+class CONDYLE_OT_edit_bone(base.JointOperator):
+    """Enter or leave Edit Mode on this bone, to choose its patches face by face"""
+
+    bl_idname, bl_label = "condyle.edit_bone", "Edit Faces"
+    role: base.role_property()
+
+    def run(self, context: Any) -> None:
+        obj = records.bone_object(records.required(context.scene), self.role)
+        if obj.data.library or obj.hide_viewport or obj.name not in context.view_layer.objects:
+            raise CondyleError(f"{obj.name!r} cannot be edited: it is linked, disabled or not in this view layer")
+        leaving = obj.mode == "EDIT"
+        if context.mode != "OBJECT":
+            bpy.ops.object.mode_set(mode="OBJECT")
+        if not leaving:
+            for other in context.selected_objects:
+                other.select_set(False)
+            obj.hide_set(False)
+            context.view_layer.objects.active = obj
+            context.tool_settings.mesh_select_mode = (False, False, True)
+            # A mesh that was never edited has every face selected, which is no one's patch.
+            if _selected(obj).all():
+                _select(obj, ~_selected(obj))
+            bpy.ops.object.mode_set(mode="EDIT")
+
+
+class CONDYLE_OT_grow_patch(base.JointOperator):
+    """Click the middle of the articular surface; the patch spreads until the curvature changes"""
+
+    bl_idname, bl_label = "condyle.grow_patch", "Grow Patch"
+    role: base.role_property()
+    patch: EnumProperty(name="Patch", items=[(marking.BOTH, "Both", "The whole surface, split in two"), *_PATCHES])
+    face: IntProperty(
+        name="Face", description="Where to start; -1 is the selected face", default=-1, min=-1, options={"SKIP_SAVE"}
+    )
+    tolerance: FloatProperty(name="Tolerance", description=_TOLERANCE, default=DEFAULT_TOLERANCE, min=0, max=1)
+
+    def draw(self, _context: Any) -> None:
+        self.layout.prop(self, "tolerance", slider=True)  # type: ignore[union-attr]
+
+    def invoke(self, context: Any, _event: Any) -> set[Any]:
+        with base.reporting(self):
+            obj = records.bone_object(records.required(context.scene), self.role)
+            if obj.mode == "EDIT" and obj.data.total_face_sel == 1 or self.face >= 0:  # noqa: RUF021
+                return self.execute(context)
+            if obj.name in context.view_layer.objects:
+                obj.hide_set(False)
+            context.window.cursor_modal_set("EYEDROPPER")
+            context.workspace.status_text_set(f"Click the articular surface of {obj.name}. Esc cancels")
+            context.window_manager.modal_handler_add(self)
+            return {"RUNNING_MODAL"}
+        return {"CANCELLED"}
+
+    def modal(self, context: Any, event: Any) -> set[Any]:
+        if event.type in ("ESC", "RIGHTMOUSE"):
+            self.cancel(context)
+            return {"CANCELLED"}
+        if event.type != "LEFTMOUSE" or event.value != "PRESS" or event.alt:
+            return {"PASS_THROUGH"}
+        with base.reporting(self):
+            self.face = _face_under(context, event, records.bone_object(records.required(context.scene), self.role))
+            if self.face < 0:
+                # A click beside the bone may be on a gizmo that turns the view.
+                return {"PASS_THROUGH"}
+            self.cancel(context)
+            return self.execute(context)
+        self.cancel(context)
+        return {"CANCELLED"}
+
+    def cancel(self, context: Any) -> None:
+        context.window.cursor_modal_restore()
+        context.workspace.status_text_set(None)
+
+    def run(self, context: Any) -> None:
+        record = records.required(context.scene)
+        if self.face < 0:
+            with modes.object_mode():
+                selected = np.flatnonzero(_selected(records.bone_object(record, self.role)))
+            if len(selected) != 1:
+                raise CondyleError(f"select one face of the {self.role} bone to grow from, not {len(selected)}")
+            self.face = int(selected[0])
+        _grow(record, Growth(record.id_data.session_uid, self.role, self.patch, self.face, self.tolerance))
+
+
+def _face_under(context: Any, event: Any, obj: Any) -> int:
+    """The face of the mesh before modifiers that is under the pointer, or -1."""
+    under = [
+        region
+        for area in context.window.screen.areas
+        for region in area.regions
+        if area.type == "VIEW_3D"
+        and 0 <= event.mouse_x - region.x < region.width
+        and 0 <= event.mouse_y - region.y < region.height
+    ]
+    if not under or any(region.type in ("UI", "HUD") for region in under) or under[-1].type != "WINDOW":
+        return -1
+    region, inward = under[-1], obj.matrix_world.inverted_safe()
+    pixel = event.mouse_x - region.x, event.mouse_y - region.y
+    origin, direction = (
+        along(region, region.data, pixel) for along in (region_2d_to_origin_3d, region_2d_to_vector_3d)
+    )
+    with modes.object_mode():
+        hit, point, _, face = obj.ray_cast(inward @ origin, inward.to_3x3() @ direction)
+        if hit and obj.modifiers:
+            centres = meshes.array_of(obj.data.polygons, "center", np.float32, 3)
+            face = np.linalg.norm(centres - point, axis=1).argmin()
+    return int(face) if hit else -1
+
+
+class CONDYLE_OT_split_patch(base.JointOperator):
+    """Part the marked surface at its groove or ridge into medial and lateral. In Edit Mode, part the selection"""
+
+    bl_idname, bl_label = "condyle.split_patch", "Split"
+    role: base.role_property()
+
+    def run(self, context: Any) -> str:
+        record = records.required(context.scene)
+        obj = records.bone_object(record, self.role)
+        editing = obj.mode == "EDIT" and obj.data.total_face_sel > 1
+        with modes.object_mode():
+            marked = np.any([patches.read_faces(record, self.role, name) for name in records.patch_names(record)], 0)
+            return widgets.sentence(marking.split(record, self.role, _selected(obj) if editing else marked))
+
+
+class CONDYLE_OT_swap_patches(base.JointOperator):
+    """Exchange this bone's medial and lateral patches"""
+
+    bl_idname, bl_label = "condyle.swap_patches", "Swap"
+    role: base.role_property()
+
+    def run(self, context: Any) -> None:
+        record = records.required(context.scene)
+        growth = last_growth(record, self.role)
+        with modes.object_mode():
+            marking.swap(record, self.role)
+        if growth and growth.patch == marking.BOTH:
+            growth.note = marking.KEPT
+        else:
+            _last.clear()
+
+
+def _tolerance(_: Any) -> float:
+    return _last[0].tolerance if _last else DEFAULT_TOLERANCE
+
+
+def _regrow(scene: Any, tolerance: float) -> None:
+    growth = _last[0] if _last else None
+    try:
+        record = records.required(scene)
+        if growth and last_growth(record, growth.role):
+            growth.tolerance = tolerance
+            # A slider has no report; the panel shows the growth's note.
+            with warnings.catch_warnings():
+                warnings.simplefilter("ignore", CondyleWarning)
+                _grow(record, growth)
+    except CondyleError as error:
+        if growth:
+            growth.note = str(error)
+
+
+CLASSES = (
+    CONDYLE_OT_mark_patch,
+    CONDYLE_OT_edit_bone,
+    CONDYLE_OT_grow_patch,
+    CONDYLE_OT_split_patch,
+    CONDYLE_OT_swap_patches,
+)
+PROPERTIES = {
+    "Scene.condyle_tolerance": FloatProperty(
+        name="Tolerance", description=_TOLERANCE, min=0, max=1, get=_tolerance, set=_regrow, options=set()
+    )
+}
+
+
+def unregister() -> None:
+    _last.clear()

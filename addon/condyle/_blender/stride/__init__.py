@@ -1,0 +1,1 @@
+"""Checking and refining an animated foot."""

@@ -1,0 +1,178 @@
+"""The buttons of the Stride panel."""
+
+import warnings
+from typing import Any
+
+import bpy
+import numpy as np
+from bpy.props import BoolProperty, FloatProperty, IntProperty, StringProperty
+from bpy_extras.io_utils import ExportHelper
+
+from ..._errors import CondyleError, CondyleWarning
+from ..._files.stride_table import write_stride
+from ..host import base, fields, tasks
+from ..joint import records
+from . import actions, baked_rays, checks, repairs, strides
+
+
+class _Repair(base.JointOperator):
+    """In a window the change comes later, with an undo step of its own."""
+
+    bl_options = {"REGISTER"}  # noqa: RUF012
+
+    @classmethod
+    def obstacle(cls, context: Any) -> str | None:
+        return "A stride is being refined" if repairs.REFINING in tasks.running else super().obstacle(context)
+
+
+class CONDYLE_OT_check_stride(base.JointOperator):
+    """Score every joint of this foot on every frame, and show the heat strip"""
+
+    bl_idname, bl_label = "condyle.check_stride", "Check Stride"
+    bl_options = {"REGISTER"}  # noqa: RUF012
+
+    def run(self, context: Any) -> str | None:
+        check = checks.start(context.scene, strides.foot_records(context.scene))
+        context.scene.condyle_stride.show_strip = True
+        return check.audit.headline if check.audit else None
+
+
+class CONDYLE_OT_failing_frame(base.JointOperator):
+    """Go to the next or the previous frame that has a fault, and to its worst joint"""
+
+    bl_idname, bl_label = "condyle.failing_frame", "Failing Frame"
+    bl_options = {"INTERNAL"}  # noqa: RUF012
+    backward: BoolProperty(name="Previous", options={"SKIP_SAVE"})
+
+    def run(self, context: Any) -> str:
+        scene, audit = context.scene, checks.current(context.scene)
+        # A joint that has no calibration fails everywhere, which leads nowhere.
+        faulty = np.any([flags for kind, flags in audit.flags.items() if kind != "uncalibrated"], axis=0)
+        scored = audit.failing & ~audit.flags["uncalibrated"]
+        faulty = scored if scored.any() else faulty
+        rows = np.flatnonzero(faulty.any(axis=1))[:: -1 if self.backward else 1]
+        if not len(rows):
+            return audit.faults[0].message if audit.faults else audit.headline
+        ahead = (audit.cycle.frames[rows] - scene.frame_current) * (-1 if self.backward else 1) > 0
+        row = rows[ahead.argmax()]
+        link = int(np.where(faulty[row], np.nan_to_num(audit.score[row], nan=-1), np.inf).argmin())
+        scene.frame_set(int(audit.cycle.frames[row]))
+        records.activate(scene, records.named(scene, audit.foot.names[link]))
+        return f"Frame {scene.frame_current}: {audit.foot.names[link]}"
+
+
+class CONDYLE_OT_choose_joint(base.Operator):
+    """Make this the active joint"""
+
+    bl_idname, bl_label = "condyle.choose_joint", "Choose Joint"
+    bl_options = {"INTERNAL"}  # noqa: RUF012
+    name: StringProperty(name="Joint")
+
+    def run(self, context: Any) -> None:
+        records.activate(context.scene, records.named(context.scene, self.name))
+
+
+class CONDYLE_OT_nearest_passing_pose(_Repair):
+    """Change the active joint on this frame by the least that makes it pass, and key it if it is animated"""
+
+    bl_idname, bl_label = "condyle.nearest_passing_pose", "Nearest Passing Pose"
+
+    def run(self, context: Any) -> str | None:
+        return repairs.start_seeking(context.scene, records.required(context.scene))
+
+
+class CONDYLE_OT_refine_stride(_Repair):
+    """Change the animation by the least that makes every joint pass. It writes a new action and keeps the old one"""
+
+    bl_idname, bl_label = "condyle.refine_stride", "Refine Stride"
+    workers: IntProperty(name="Workers", description="Processes to use; 0 for one a core", min=0, options={"SKIP_SAVE"})
+
+    def run(self, context: Any) -> str | None:
+        repairs.start_refining(context.scene, self.workers or None)
+        check = checks.last(context.scene)
+        if not (bpy.app.background and check and check.audit):
+            return None
+        for fault in check.audit.faults:
+            warnings.warn(f"Not mended: {fault.message}", CondyleWarning, stacklevel=1)
+        return check.audit.headline
+
+
+class CONDYLE_OT_cancel_refining(base.Operator):
+    """Stop. The animation stays as it is"""
+
+    bl_idname, bl_label = "condyle.cancel_refining", "Cancel"
+    bl_options = {"INTERNAL"}  # noqa: RUF012
+
+    def run(self, context: Any) -> None:
+        repairs.stop()
+
+
+class CONDYLE_OT_lock_joint(base.JointOperator):
+    """Lock all six values of the active joint, or free them all"""
+
+    bl_idname, bl_label = "condyle.lock_joint", "Whole Joint"
+    bl_options = {"UNDO", "INTERNAL"}  # noqa: RUF012
+
+    def run(self, context: Any) -> None:
+        settings = records.required(context.scene).id_data.condyle_stride
+        settings.locked = [not all(settings.locked)] * 6
+
+
+class CONDYLE_OT_bake_scores(base.JointOperator):
+    """Key every joint's score as a curve in the armature's action. A frame without a score gets -1"""
+
+    bl_idname, bl_label = "condyle.bake_scores", "Bake Scores"
+
+    def run(self, context: Any) -> str:
+        audit = checks.current(context.scene)
+        if audit.flags["uncalibrated"].all():
+            raise CondyleError("no joint has a current calibration, so there are no scores; sweep them first")
+        actions.bake_scores(strides.foot_records(context.scene), audit.cycle.frames, audit.score)
+        return f"Baked {len(audit.scores)} curves: see Scores in the Graph Editor"
+
+
+class CONDYLE_OT_bake_rays(base.JointOperator):
+    """Make an object that shows each frame's rays in renders. Bake again after the animation changes"""
+
+    bl_idname, bl_label = "condyle.bake_rays", "Bake Rays"
+    rays: IntProperty(name="Rays a Joint", description="The most rays to keep of each joint", default=200, min=1)
+    thickness: FloatProperty(
+        name="Thickness", description="At 1, a ray is 3% as thick as a condyle's radius", default=1, min=0.01
+    )
+
+    def run(self, context: Any) -> str:
+        obj = baked_rays.bake(
+            context.scene, strides.foot_records(context.scene), most=self.rays, thickness=self.thickness
+        )
+        return f"Baked {len(obj.data.edges):,} rays into {obj.name!r}"
+
+
+class CONDYLE_OT_export_stride(base.JointOperator, ExportHelper):  # type: ignore[misc]
+    """Write every joint's pose and score on every frame as CSV"""
+
+    bl_idname, bl_label = "condyle.export_stride", "Export CSV"
+    bl_options = {"REGISTER"}  # noqa: RUF012
+    filename_ext = ".csv"
+    filepath: fields.path_property()
+    filter_glob: StringProperty(default="*.csv", options={"HIDDEN"})
+
+    def run(self, context: Any) -> str:
+        path = base.chosen_path(self)
+        if path.suffix.lower() != ".csv":
+            raise CondyleError(f"the table's name must end in .csv, unlike {path.name}")
+        write_stride(path, checks.current(context.scene))
+        return f"Wrote {path.name}"
+
+
+CLASSES = (
+    CONDYLE_OT_check_stride,
+    CONDYLE_OT_failing_frame,
+    CONDYLE_OT_choose_joint,
+    CONDYLE_OT_nearest_passing_pose,
+    CONDYLE_OT_refine_stride,
+    CONDYLE_OT_cancel_refining,
+    CONDYLE_OT_lock_joint,
+    CONDYLE_OT_bake_scores,
+    CONDYLE_OT_bake_rays,
+    CONDYLE_OT_export_stride,
+)

@@ -1,0 +1,164 @@
+"""The Stride panel: a whole foot's scores as it is animated, and what mends them."""
+
+from typing import Any
+
+from ..._errors import CondyleError
+from ..._joints.pose import DEGREES_OF_FREEDOM
+from ..host import base, fields, tasks, widgets
+from ..joint import live, records
+from ..joint.records import Record
+from . import checks, repairs, strides
+
+_CLOSED: Any = {"DEFAULT_CLOSED"}
+
+
+class CONDYLE_PT_stride(base.JointPanel):
+    bl_label, bl_order, bl_options = "Stride", base.STRIDE, _CLOSED
+
+    def draw_joint(self, context: Any, layout: Any, record: Record) -> None:
+        scene, armature = context.scene, strides.armature_of(record)
+        if armature and armature.animation_data:
+            layout.template_ID(armature.animation_data, "action")
+        _draw_scores(context, layout, record)
+        row = layout.split(factor=0.18)
+        row.label(text="Rays")
+        row.row().prop(scene.condyle_display, "scope", expand=True)
+        row = layout.row(align=True)
+        row.operator("condyle.check_stride")
+        row.operator("condyle.failing_frame", text="", icon="PREV_KEYFRAME").backward = True
+        row.operator("condyle.failing_frame", text="", icon="NEXT_KEYFRAME")
+        row.prop(scene.condyle_stride, "show_strip", text="", icon="HIDE_OFF")
+        column = layout.column(align=True)
+        column.operator("condyle.nearest_passing_pose")
+        column.operator("condyle.refine_stride", icon="PLAY")
+        _draw_work(context, layout)
+        _draw_check(context, layout)
+
+
+def _draw_scores(context: Any, layout: Any, active: Record) -> None:
+    chosen, threshold = strides.foot_records(context.scene), fields.typed(context.scene.condyle_stride.threshold)
+    grid, depsgraph = layout.grid_flow(columns=2, even_columns=True, align=True), context.evaluated_depsgraph_get()
+    uncalibrated = []
+    for record in chosen:
+        name = records.name_of(record)
+        try:
+            state = live.shown(record, depsgraph)
+        except CondyleError:
+            words, failing = "not ready", True
+        else:
+            words, failing = _verdict(state, threshold)
+            uncalibrated += [name] * (state.joint.max_raw is None)
+        cell = grid.row(align=True)
+        cell.alert = failing
+        button = cell.operator(
+            "condyle.choose_joint", text=f"{name}  {words}", depress=record == active, translate=False
+        )
+        button.name = name
+    if uncalibrated:
+        names = ", ".join(uncalibrated)
+        widgets.wrapped(
+            layout, context, f"Without a calibration, {names} cannot be held to {threshold:g}.", icon="ERROR"
+        )
+
+
+def _verdict(state: live.State, threshold: float) -> tuple[str, bool]:
+    if state.inspection is None:
+        return "…", False
+    if not state.viable or state.outside_prism:
+        return "apart" if state.viable else "collides", True
+    if state.score is None:
+        return f"raw {state.raw:.2f}", False
+    if state.score < threshold:
+        # It must not be rounded up to the threshold.
+        return f"{min(state.score, threshold - 0.1):.1f}", True
+    return f"{state.score:.1f}", False
+
+
+def _draw_work(context: Any, layout: Any) -> None:
+    for label in (repairs.REFINING, repairs.SEEKING):
+        if label in tasks.running:
+            row = layout.row()
+            row.label(text=f"{tasks.progress.get(label, label)}…", icon="TIME")
+            row.operator("condyle.cancel_refining", text="", icon="X")
+        elif label in tasks.outcomes:
+            text, failed = tasks.outcomes[label]
+            widgets.wrapped(
+                layout, context, widgets.sentence(text), icon="ERROR" if failed else "CHECKMARK", alert=failed
+            )
+
+
+def _draw_check(context: Any, layout: Any) -> None:
+    check = checks.last(context.scene)
+    if check is None or repairs.REFINING in tasks.running:
+        return
+    if check.audit is None:
+        if check.problem:
+            widgets.wrapped(layout, context, widgets.sentence(check.problem), icon="ERROR", alert=True)
+        else:
+            layout.progress(factor=check.progress, text="Checking every frame")
+    elif checks.is_stale(context.scene, check):
+        widgets.wrapped(layout, context, "The scene has changed since the check.", icon="INFO")
+    else:
+        faults = check.audit.faults
+        widgets.wrapped(
+            layout, context, check.audit.headline, icon="ERROR" if check.audit.failing.any() else "CHECKMARK"
+        )
+        if faults:
+            header, body = layout.panel(f"condyle_faults_{check.refined}", default_closed=not check.refined)
+            header.label(text=f"{'Not Mended' if check.refined else 'Faults'} ({len(faults)})")
+            for fault in faults if body else ():
+                widgets.wrapped(body, context, fault.message, icon="DOT")
+
+
+class _Subpanel(base.JointPanel):
+    bl_parent_id, bl_options = "CONDYLE_PT_stride", _CLOSED
+
+
+class CONDYLE_PT_stride_goals(_Subpanel):
+    bl_label = "Goals"
+
+    def draw_joint(self, context: Any, layout: Any, record: Record) -> None:
+        settings = context.scene.condyle_stride
+        layout.use_property_split, layout.use_property_decorate = True, False
+        for name in ("threshold", "smoothing", "loop"):
+            layout.prop(settings, name)
+        for switch, names in (("use_range", ("start", "end")), ("use_ground", ("ground", "ground_motion"))):
+            column = layout.column(align=True)
+            column.prop(settings, switch)
+            for name in names if getattr(settings, switch) else ():
+                column.prop(settings, name)
+        for end in strides.last_of_toes(strides.foot_records(context.scene)):
+            column = layout.column(align=True)
+            column.label(text=records.name_of(end), translate=False)
+            column.prop(end.id_data.condyle_stride, "planted", placeholder="Detect" if settings.use_ground else "None")
+            column.prop(end.id_data.condyle_stride, "tip")
+
+
+class CONDYLE_PT_stride_locks(_Subpanel):
+    bl_label = "Locks"
+
+    def draw_joint(self, context: Any, layout: Any, record: Record) -> None:
+        own = record.id_data.condyle_stride
+        column = layout.column(align=True)
+        text, icon = records.name_of(record), "LOCKED" if all(own.locked) else "UNLOCKED"
+        column.operator("condyle.lock_joint", text=text, icon=icon, translate=False)
+        grid = column.grid_flow(row_major=True, columns=3, even_columns=True, align=True)
+        for index, name in enumerate(DEGREES_OF_FREEDOM):
+            grid.prop(own, "locked", index=index, text=name, toggle=True, translate=False)
+        layout.prop(context.scene.condyle_stride, "locked_frames", placeholder="1, 20-24")
+        locked = [records.name_of(r) for r in strides.foot_records(context.scene) if strides.locks_of(r).any()]
+        if locked:
+            widgets.wrapped(layout, context, f"With locks: {', '.join(locked)}", icon="LOCKED")
+
+
+class CONDYLE_PT_stride_output(_Subpanel):
+    bl_label = "Bake and Export"
+
+    def draw_joint(self, context: Any, layout: Any, record: Record) -> None:
+        column = layout.column(align=True)
+        column.operator("condyle.bake_scores", icon="GRAPH")
+        column.operator("condyle.bake_rays", icon="RENDER_ANIMATION")
+        column.operator("condyle.export_stride", icon="EXPORT")
+
+
+CLASSES = (CONDYLE_PT_stride, CONDYLE_PT_stride_goals, CONDYLE_PT_stride_locks, CONDYLE_PT_stride_output)

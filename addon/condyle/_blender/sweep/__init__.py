@@ -1,0 +1,1 @@
+"""Sweeps and searches from the panel."""

@@ -1,0 +1,203 @@
+"""The buttons of the Sweep panel."""
+
+from typing import Any
+
+import bpy
+from bpy.props import BoolProperty, EnumProperty, IntProperty, StringProperty
+
+from ..._errors import CondyleError
+from ..._jobs.background import Entry
+from ..host import base, pictures, widgets
+from ..joint import records
+from . import settings as sweep_settings
+from . import sweeps
+
+_VARIATIONS = [
+    ("prism", "Wider Prism", "Sweep again with two more steps at both ends of each translation, and compare"),
+    ("formula", "Other Formula", "Sweep again with the paper's other formula, and compare"),
+]
+
+
+def joint_name_property() -> Any:
+    return StringProperty(name="Joint", description="If empty, the active one", options={"HIDDEN", "SKIP_SAVE"})
+
+
+def _entry_number() -> Any:
+    return IntProperty(name="Entry", description="Its number in the queue; 0 for all", options={"HIDDEN", "SKIP_SAVE"})
+
+
+class Queueing(base.Operator):
+    """Queues work. Nothing in the scene changes until that is done, so there is nothing to undo."""
+
+    bl_options = {"REGISTER"}  # noqa: RUF012
+
+    def queued(self, entries: list[Entry]) -> str | None:
+        if not (self.properties.wait if self.properties.is_property_set("wait") else bpy.app.background):
+            return None
+        sweeps.wait_for(entries)
+        for entry in entries:
+            for doubt in entry.outcome.doubts:
+                self.report({"WARNING"}, widgets.sentence(doubt))
+        return "Wrote " + ", ".join(str(entry.outcome.figure or entry.outcome.result) for entry in entries)
+
+
+def wait_property() -> Any:
+    description = "Return only once it is finished. That is the default without a window"
+    return BoolProperty(name="Wait", description=description, options={"HIDDEN", "SKIP_SAVE"})
+
+
+class _Sweeping(Queueing):
+    @classmethod
+    def obstacle(cls, context: Any) -> str | None:
+        try:
+            records.required(context.scene)
+            sweep_settings.plan_of(context.scene)
+        except CondyleError as error:
+            return widgets.sentence(error)
+        return None
+
+    def sweep(self, scene: Any, variation: str | None = None) -> str | None:
+        name = self.properties.joint
+        record = records.named(scene, name) if name else records.required(scene)
+        return self.queued([sweeps.add_sweep(record, sweeps.sweep_of(scene, record, variation))])
+
+
+class CONDYLE_OT_sweep(_Sweeping):
+    bl_idname = "condyle.sweep"
+    bl_label = "Sweep"
+    bl_description = "Score every rotation of the joint in the background. An unfinished sweep carries on"
+
+    joint: joint_name_property()
+    wait: wait_property()
+
+    def run(self, context: Any) -> str | None:
+        return self.sweep(context.scene)
+
+
+class CONDYLE_OT_sweep_all(_Sweeping):
+    bl_idname = "condyle.sweep_all"
+    bl_label = "Sweep All Joints"
+    bl_description = "Queue a sweep of every joint in the scene"
+
+    wait: wait_property()
+
+    def run(self, context: Any) -> str | None:
+        entries, unready = [], []
+        for record in records.in_scene(context.scene):
+            try:
+                entries.append(sweeps.add_sweep(record, sweeps.sweep_of(context.scene, record)))
+            except CondyleError as error:
+                unready.append(f"{records.name_of(record)} was left out: {error}")
+        if not entries:
+            raise CondyleError("; ".join(unready))
+        for message in unready:
+            self.report({"WARNING"}, message)
+        return self.queued(entries)
+
+
+class CONDYLE_OT_sensitivity(_Sweeping):
+    bl_idname = "condyle.sensitivity"
+    bl_label = "Sensitivity Run"
+
+    vary: EnumProperty(name="Vary", items=_VARIATIONS, options={"HIDDEN"})
+    joint: joint_name_property()
+    wait: wait_property()
+
+    @classmethod
+    def description(cls, context: Any, properties: Any) -> str:
+        return next(text for key, _, text in _VARIATIONS if key == properties.vary)
+
+    def run(self, context: Any) -> str | None:
+        return self.sweep(context.scene, self.vary)
+
+
+class CONDYLE_OT_compare_results(Queueing):
+    bl_idname = "condyle.compare_results"
+    bl_label = "Compare"
+    bl_description = "Map the difference between two sweeps, such as those of two individuals, and give their overlap"
+
+    wait: wait_property()
+
+    @classmethod
+    def obstacle(cls, context: Any) -> str | None:
+        settings = context.scene.condyle_sweep
+        return None if settings.first and settings.second else "Choose two result files first"
+
+    def run(self, context: Any) -> str | None:
+        return self.queued([sweeps.add_comparison(context.scene)])
+
+
+def _entries(number: int) -> list[Entry]:
+    return [sweeps.numbered(number)] if number else list(sweeps.queue.entries)
+
+
+class CONDYLE_OT_cancel_sweep(Queueing):
+    bl_idname = "condyle.cancel_sweep"
+    bl_label = "Cancel"
+    bl_description = "Stop now. What is finished is kept, so that it can be resumed"
+
+    entry: _entry_number()
+
+    def run(self, context: Any) -> None:
+        for entry in _entries(self.entry):
+            sweeps.queue.cancel(entry)
+
+
+class CONDYLE_OT_resume_sweep(Queueing):
+    bl_idname = "condyle.resume_sweep"
+    bl_label = "Resume"
+    bl_description = "Carry on from where it stopped"
+
+    entry: _entry_number()
+    wait: wait_property()
+
+    def run(self, context: Any) -> str | None:
+        entries = [entry for entry in _entries(self.entry) if entry.stopped]
+        if not entries:
+            raise CondyleError("nothing in the queue is cancelled or has failed")
+        for entry in entries:
+            sweeps.resume(entry)
+        return self.queued(entries)
+
+
+class CONDYLE_OT_dismiss_sweep(Queueing):
+    bl_idname = "condyle.dismiss_sweep"
+    bl_label = "Dismiss"
+    bl_description = "Take it off this list. Its files stay"
+
+    entry: _entry_number()
+
+    def run(self, context: Any) -> None:
+        for entry in _entries(self.entry):
+            if not entry.pending:
+                sweeps.remove(entry)
+
+
+class CONDYLE_OT_show_difference(Queueing):
+    bl_idname = "condyle.show_difference"
+    bl_label = "Show Difference Map"
+    bl_description = "Open the difference map in a window of its own"
+
+    entry: _entry_number()
+
+    @classmethod
+    def obstacle(cls, context: Any) -> str | None:
+        return "It needs a window" if bpy.app.background else None
+
+    def run(self, context: Any) -> None:
+        figures = [entry.outcome.figure for entry in _entries(self.entry) if entry.outcome and entry.outcome.figure]
+        if not figures or not figures[-1].is_file():
+            raise CondyleError("there is no difference map to show; run the comparison again")
+        pictures.show(context, figures[-1])
+
+
+CLASSES = (
+    CONDYLE_OT_sweep,
+    CONDYLE_OT_sweep_all,
+    CONDYLE_OT_sensitivity,
+    CONDYLE_OT_compare_results,
+    CONDYLE_OT_cancel_sweep,
+    CONDYLE_OT_resume_sweep,
+    CONDYLE_OT_dismiss_sweep,
+    CONDYLE_OT_show_difference,
+)

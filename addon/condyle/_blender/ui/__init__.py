@@ -1,1 +1,0 @@
-"""Panels, and thin operators over the scene layer."""
