@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from ._api.figures import plot, report
     from ._api.motion import motion
     from ._api.phylogeny import pgls
+    from ._api.reviews import review
     from ._api.scores import score
     from ._api.searches import search
     from ._api.sweeps import sweep
@@ -39,6 +40,7 @@ _HOMES = {
     "pgls": "_api.phylogeny",
     "plot": "_api.figures",
     "report": "_api.figures",
+    "review": "_api.reviews",
     "save_joint": "_files.joint_file",
     "scene_joint": "_blender.api",
     "score": "_api.scores",
@@ -62,6 +64,7 @@ __all__ = [
     "pgls",
     "plot",
     "report",
+    "review",
     "save_joint",
     "score",
     "search",
