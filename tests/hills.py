@@ -6,7 +6,7 @@ import numpy as np
 
 from condyle._explore.grid import Grid
 from condyle._explore.sweep.plan import Plan
-from condyle._jobs.sweeping import Job, Sweep
+from condyle._jobs.sweeping import Sweep
 from condyle._joints.score import Scores
 
 
@@ -49,7 +49,7 @@ class Hill:
 
     def sweep(self, joint, output=None, *, refine=None, threshold=85, overwrite=False, engine="compiled", **grid):
         plan = Plan(Grid(**grid), refine, threshold)
-        return Sweep(Job(joint=joint, plan=plan, output=output, overwrite=overwrite, engine=engine)).run(self)
+        return Sweep(joint, plan, engine, output, overwrite).run(self)
 
 
 def assert_same(first, second):

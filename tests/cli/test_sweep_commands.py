@@ -7,7 +7,7 @@ import pytest
 
 import condyle
 from bpy_wheel import bpy_works
-from condyle._cli.commands import demo
+from condyle._api import demo
 from condyle._engines import create_engine
 from condyle._explore.analysis.diagnostics import agreement, warnings_of
 from hills import Hill

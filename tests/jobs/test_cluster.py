@@ -15,9 +15,8 @@ import condyle
 from condyle import CondyleError
 from condyle._explore.grid import Grid
 from condyle._explore.sweep.plan import Plan
-from condyle._jobs.cluster import _perform
-from condyle._jobs.pool import open_pool
-from condyle._jobs.sweeping import Job, Sweep
+from condyle._jobs.cluster import ClusterPool, _perform
+from condyle._jobs.sweeping import Sweep
 from hills import assert_same
 
 pytestmark = pytest.mark.filterwarnings("ignore::condyle.CondyleWarning")
@@ -58,8 +57,11 @@ def test_a_cluster_that_loses_a_worker_gives_the_same_file_and_then_takes_many_j
     from distributed import Client
 
     workers = [cluster.add_worker(), cluster.add_worker()]
-    job = Job(joint=small_toe, plan=Plan(Grid(20)), output=tmp_path / "cluster")
-    with Client(cluster.address, set_as_default=False) as client, closing(open_pool(None, cluster.address)) as pool:
+    job = Sweep(joint=small_toe, plan=Plan(Grid(20)), output=tmp_path / "cluster")
+    with (
+        Client(cluster.address, set_as_default=False) as client,
+        closing(ClusterPool(cluster.address, None, print)) as pool,
+    ):
         client.wait_for_workers(2, timeout=120)
 
         def lose_a_worker(progress):
@@ -67,7 +69,7 @@ def test_a_cluster_that_loses_a_worker_gives_the_same_file_and_then_takes_many_j
                 workers[0].kill()
                 workers[0].wait()
 
-        Sweep(job).run(pool, lose_a_worker)
+        job.run(pool, lose_a_worker)
         assert len(client.nthreads()) == 1
     condyle.sweep(small_toe, tmp_path / "alone", step=20, workers=1)
     assert job.output.read_bytes() == (tmp_path / "alone").read_bytes()
@@ -88,9 +90,9 @@ def test_a_cluster_without_workers_or_without_its_scheduler_is_a_message(cluster
     assert run.returncode == 1
     assert "has had no workers" in run.stderr
     assert not (tmp_path / "r").exists()
-    pool = open_pool(None, cluster.address, notify=lambda _: cluster.scheduler.kill())
+    pool = ClusterPool(cluster.address, None, lambda _: cluster.scheduler.kill())
     with closing(pool), pytest.raises(CondyleError, match=r"connection to the Dask scheduler .* was lost"):
-        Sweep(Job(joint=small_toe, plan=Plan(Grid(90)))).run(pool)
+        Sweep(joint=small_toe, plan=Plan(Grid(90))).run(pool)
 
 
 def test_a_worker_that_cannot_import_condyle_is_a_message(cluster, small_toe, tmp_path):

@@ -10,7 +10,7 @@ from condyle import CondyleError
 from condyle._explore.grid import Grid
 from condyle._explore.sweep.plan import Plan
 from condyle._jobs.store import Store
-from condyle._jobs.sweeping import Job, Sweep
+from condyle._jobs.sweeping import Sweep
 from condyle._joints.prism import Prism
 from hills import Hill, Stop, assert_same
 
@@ -136,7 +136,7 @@ def test_a_file_of_the_users_is_never_replaced(small_toe, tmp_path, name):
 
 
 def test_a_file_that_appears_during_the_sweep_is_kept_too(small_toe, tmp_path):
-    sweep = Sweep(Job(joint=small_toe, plan=Plan(Grid(**NEAR)), output=tmp_path / "r"))
+    sweep = Sweep(joint=small_toe, plan=Plan(Grid(**NEAR)), output=tmp_path / "r")
     with pytest.raises(CondyleError, match="written by something else"):
         sweep.run(Hill(), lambda _: (tmp_path / "r").write_text("my thesis"))
     (tmp_path / "r").rename(tmp_path / "thesis")

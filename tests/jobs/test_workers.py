@@ -17,7 +17,7 @@ from condyle._explore.grid import Grid
 from condyle._explore.sweep.plan import Plan
 from condyle._files.checkpoint import Checkpoint
 from condyle._jobs.pool import InlinePool, ProcessPool
-from condyle._jobs.sweeping import Job, Sweep
+from condyle._jobs.sweeping import Sweep
 from hills import assert_same
 from jobs import tasks
 
@@ -39,8 +39,8 @@ def pools():
 )
 def test_the_number_of_workers_changes_nothing(small_toe, pools, step, lows, counts, refine):
     grid = Grid(step, *((low, low + step * count) for low, count in zip(lows, counts, strict=True)))
-    job = Job(joint=small_toe, plan=Plan(grid, refine if step <= 3 else None, 99))
-    one, two, three = (Sweep(job).run(pool) for pool in pools)
+    job = Sweep(joint=small_toe, plan=Plan(grid, refine if step <= 3 else None, 99))
+    one, two, three = (replace(job).run(pool) for pool in pools)
     assert_same(one, two)
     assert_same(one, three)
 
@@ -90,9 +90,9 @@ def test_a_killed_run_resumes_to_the_same_file(command, toe_file, small_toe, poo
         assert "Traceback" not in process.stderr.read()
     assert process.returncode != 0
     assert not output.exists()
-    kept, job = len(checkpoint.read()[1]), Job(joint=small_toe, plan=Plan(Grid(20)), output=output)
-    resumed = Sweep(job)
+    kept, job = len(checkpoint.read()[1]), Sweep(joint=small_toe, plan=Plan(Grid(20)), output=output)
+    resumed = replace(job)
     resumed.run(pools[1])
     assert resumed.computed == 18 * 9 * 18 - kept < 18 * 9 * 18
-    Sweep(replace(job, output=tmp_path / "whole")).run(pools[0])
+    replace(job, output=tmp_path / "whole").run(pools[0])
     assert output.read_bytes() == (tmp_path / "whole").read_bytes()

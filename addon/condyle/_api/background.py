@@ -2,39 +2,32 @@
 
 import hashlib
 import json
-import time
 import warnings
-from contextlib import closing, suppress
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 
 from .._errors import CondyleError, CondyleWarning
 from .._explore.analysis.comparison import compare
-from .._explore.analysis.diagnostics import describe_agreement, describe_stop, warnings_of
+from .._explore.analysis.diagnostics import describe_agreement, describe_stop
 from .._explore.result import Result
 from .._explore.search.plan import SearchPlan
 from .._explore.sweep.plan import Plan, Rows
 from .._files.result_file import SUFFIX, load_result, result_name
 from .._jobs.background import Tell
-from .._jobs.pool import Pool, open_pool
-from .._jobs.progress import Progress
-from .._jobs.runs import Run
-from .._jobs.searching import Search
 from .._jobs.store import Store
-from .._jobs.sweeping import Job, Sweep
 from .._joints.joint import Joint
 from .figures import plot_comparison
-from .sweeps import on_its_own_scale, varied_job
+from .runs import Runner
+from .sweeps import on_its_own_scale, varied
 
-# Previews come once a second, and less often as they grow, since each is sent and drawn whole.
-_PREVIEW_ROWS_A_SECOND = 50_000
 _FIGURE_DPI = 200
 
 
 @dataclass(frozen=True)
 class Outcome:
-    """`result` is the sweep of the joint as it is, never that of a variation."""
+    """What finished work has to show. `result` is the file of the joint as it is, never that of a variation."""
 
     findings: list[str]
     doubts: list[str]  # OLD NAME: to be `warnings`
@@ -53,7 +46,7 @@ def output_in(folder: Path, joint: Joint, plan: Plan | SearchPlan, engine: str) 
 
 @dataclass(frozen=True, eq=False)
 class Sweeping:
-    """With a `variation`, the sweep is repeated with that change and the two are compared."""
+    """A sweep into `folder`. With a `variation`, the sweep is repeated with that change and the two are compared."""
 
     joint: Joint
     plan: Plan
@@ -72,17 +65,16 @@ class Sweeping:
         return self.output, self.variation
 
     def __call__(self, tell: Tell) -> Outcome:
-        job = Job(joint=self.joint, plan=self.plan, engine=self.engine, output=self.output, verify=True)
-        with closing(open_pool(self.workers, notify=tell)) as pool:
-            result = _run(Sweep(job, self._unrefined()), pool, tell, previews=True)
+        with _runner(self, tell) as runner:
+            result = runner.run(self.joint, self.plan, self.output, self._unrefined())
             if self.variation is None:
-                return Outcome(_findings(result), warnings_of(result), self.output)
+                return Outcome(_findings(result), runner.warnings, self.output)
             output = self.output.with_stem(f"{self.output.stem}_{self.variation}")
             tell(f"Sweeping again with the other {self.variation}")
-            job = replace(varied_job(self.joint, result, self.variation, output), verify=True)
-            varied = _run(Sweep(job), pool, tell, previews=False)
-        outcome = _compared(on_its_own_scale(result), varied, output.with_suffix(".png"), tell)
-        return replace(outcome, result=self.output, doubts=outcome.doubts + warnings_of(varied))
+            runner.warnings, runner.previews = [], False
+            other = runner.run(*varied(self.joint, result, self.variation), output)
+        outcome = _compared(on_its_own_scale(result), other, output.with_suffix(".png"), tell)
+        return replace(outcome, result=self.output, doubts=outcome.doubts + runner.warnings)
 
     def _unrefined(self) -> Rows | None:
         """The rows of the same sweep without refinement, if it has been run."""
@@ -97,6 +89,8 @@ class Sweeping:
 
 @dataclass(frozen=True, eq=False)
 class Searching:
+    """A search into `folder`."""
+
     joint: Joint
     plan: SearchPlan
     engine: str
@@ -112,14 +106,14 @@ class Searching:
         return self.output
 
     def __call__(self, tell: Tell) -> Outcome:
-        search = Search(self.joint, self.plan, self.engine, self.output, verify=True)
-        with closing(open_pool(self.workers, notify=tell)) as pool:
-            result = _run(search, pool, tell, previews=True)
-        return Outcome(_findings(result), warnings_of(result), self.output)
+        with _runner(self, tell) as runner:
+            return Outcome(_findings(runner.run(self.joint, self.plan, self.output)), runner.warnings, self.output)
 
 
 @dataclass(frozen=True)
 class Comparing:
+    """A difference map of two result files, drawn into `folder`."""
+
     first: Path
     second: Path
     folder: Path
@@ -137,17 +131,8 @@ class Comparing:
         return _compared(load_result(self.first), load_result(self.second), self.output, tell)
 
 
-def _run(running: Run, pool: Pool, tell: Tell, *, previews: bool) -> Result:
-    due = 0.0
-
-    def report(progress: Progress) -> None:
-        nonlocal due
-        tell(progress)
-        if previews and running.computed and time.monotonic() >= due:
-            tell(preview := running.so_far())
-            due = time.monotonic() + max(1, len(preview) / _PREVIEW_ROWS_A_SECOND)
-
-    return running.run(pool, report)
+def _runner(work: Sweeping | Searching, tell: Tell) -> Runner:
+    return Runner(engine=work.engine, workers=work.workers, verify=True, tell=tell, previews=True)
 
 
 def _findings(result: Result) -> list[str]:

@@ -1,6 +1,5 @@
 """Mass properties and turning agility."""
 
-import os
 import warnings
 from collections.abc import Sequence
 from dataclasses import asdict, fields
@@ -10,15 +9,19 @@ from typing import Any
 from .._body import agility as formulas
 from .._body.body import Body, Masses
 from .._body.inertia import MassProperties
+from .._body.loft import loft
 from .._body.parts import Tissue
 from .._body.slicing import Leg
 from .._errors import CondyleError, CondyleWarning
+from .._files.atomic import check_outputs
 from .._files.body import specimens
 from .._files.body.bodies import Built, Recipe, Scaling, read_body
 from .._files.body.slices import read_regions
+from .._files.body.slices import write_slices as save_slices
+from .._files.meshes.mesh_file import write_ply
 from .._files.tables.table import Table
-
-File = str | os.PathLike[str]
+from .._geometry.mesh import joined
+from .inputs import File
 
 
 def mass(
@@ -45,16 +48,35 @@ def mass(
     tail: Sequence[float] | None = None,
     sensitivity: bool = False,
     ribcage: float = 0.1,
+    write_slices: File | None = None,
+    write_mesh: File | None = None,
+    add_to: File | None = None,
+    taxon: str | None = None,
+    group: str | None = None,
+    replace: bool = False,
 ) -> dict[str, Any]:
     """Weigh a table of slices or contours, a closed mesh, or a lateral and a dorsal silhouette.
 
     Returns what `condyle mass --json` prints: `mass` (kg), `com` (m along x) and `yaw_inertia` (kg·m²) of the
     axial body, and more. Lengths are in m, densities in kg/m³ and areas in cm². docs/body.md describes each option.
     """
+    check_outputs([write_slices, write_mesh, add_to], [source, dorsal, leg, regions])
+    if write_mesh and Path(write_mesh).suffix.lower() != ".ply":
+        raise CondyleError(f"the mesh is written as PLY, so {write_mesh} must end in .ply")
+    if bool(add_to) != bool(taxon) or ((group or replace) and not add_to):
+        raise CondyleError("--add-to needs --taxon, and --taxon, --group and --replace need --add-to")
     scaling = Scaling(scale, length, known_length, drawn_length)
-    recipe = recipe_of(exponent, density, regions, scaling, (leg_half_width, leg_offset, leg_taper), slices, head)
+    recipe = _recipe(exponent, density, regions, scaling, (leg_half_width, leg_offset, leg_taper), slices, head)
     built = read_body(Path(source), recipe, Path(dorsal) if dorsal else None, Path(leg) if leg else None, up)
-    return describe(built, method, ilium_area, caudofemoralis_area, tail, ribcage if sensitivity else None)
+    found = describe(built, method, ilium_area, caudofemoralis_area, tail, ribcage if sensitivity else None)
+    if write_slices:
+        save_slices(Path(write_slices), built.body)
+    if write_mesh:
+        axial, legs = loft(built.body.axial), built.body.legs(found["centre_of_mass"][1])
+        write_ply(Path(write_mesh), joined(axial, legs) if legs else axial)
+    if add_to and taxon:
+        record(Path(add_to), taxon, group, found, replace)
+    return found
 
 
 def agility(table: File) -> list[dict[str, Any]]:
@@ -65,7 +87,21 @@ def agility(table: File) -> list[dict[str, Any]]:
     return agility_rows(specimens.read_specimens(Path(table)))
 
 
-def recipe_of(
+def agility_table(path: Path, output: Path | None, plot: Path | None, index: str) -> dict[str, Any]:
+    """What `agility` gives, as "specimens", with "notes". It can write the table with its indices, and plot one."""
+    check_outputs([output, plot], [path])
+    table = specimens.read_specimens(path)
+    rows, notes = agility_rows(table), [formulas.SEMICIRCLE_NOTE] * any(specimens.from_tail(table))
+    if plot:
+        from .._figures.allometry import plot_agility
+
+        plot_agility(plot, rows, index)
+    if output:
+        specimens.write_indices(output, table, rows)
+    return {"specimens": rows, "notes": notes}
+
+
+def _recipe(
     exponent: float,
     density: float,
     regions: File | None,
@@ -93,7 +129,7 @@ def describe(
     tail: Sequence[float] | None,
     ribcage: float | None,
 ) -> dict[str, Any]:
-    """Everything known of one body. There is no sensitivity table without `ribcage`."""
+    """Everything known of one body, in JSON's types. There is no sensitivity table without `ribcage`."""
     if tail is not None and (caudofemoralis is not None or len(tail) != 3):
         raise CondyleError(
             "give either the caudofemoralis area, or the tail's depth and the centrum's width and height"

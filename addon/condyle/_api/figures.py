@@ -1,6 +1,5 @@
 """Figures and reports of a result."""
 
-import os
 import warnings
 from pathlib import Path
 from typing import Any
@@ -17,7 +16,7 @@ from .._explore.result import HIGH_SCORE, Result
 from .._figures.pose_map import PoseMap
 from .._files.atomic import check_outputs, write_bytes
 from .._files.motion.poses import read_poses
-from .inputs import path_from, result_from
+from .inputs import File, path_from, result_from
 
 SEARCH_VIEWS = ("convergence", "coupling")
 VIEWS = ("all", "3d", "fe-lar", "fe-abad", *SEARCH_VIEWS)
@@ -25,16 +24,16 @@ COLOURS = ("score", "viability")
 
 
 def plot(
-    result: Result | str | os.PathLike[str],
-    output: str | os.PathLike[str],
+    result: Result | File,
+    output: File,
     *,
-    poses: Motion | str | os.PathLike[str] | None = None,
+    poses: Motion | File | None = None,
     view: str = "all",
     colour: str = "score",
     threshold: float = HIGH_SCORE,
     high_only: bool = False,
     cosine: bool = False,
-    against: Result | str | os.PathLike[str] | None = None,
+    against: Result | File | None = None,
     dpi: float = 300,
 ) -> None:
     """Write the pose map of a result, or of a result file, as PNG, SVG or PDF.
@@ -106,10 +105,10 @@ def plot_comparison(
 
 
 def report(
-    result: Result | str | os.PathLike[str],
-    output: str | os.PathLike[str],
+    result: Result | File,
+    output: File,
     *,
-    poses: Motion | str | os.PathLike[str] | None = None,
+    poses: Motion | File | None = None,
     threshold: float = HIGH_SCORE,
     cosine: bool = False,
     alpha: float | None = None,
@@ -131,7 +130,7 @@ def report(
     return numbers_of(result, threshold, extents) | {"map_share": share}
 
 
-def _rotations(poses: Motion | str | os.PathLike[str] | None) -> Floats | None:
+def _rotations(poses: Motion | File | None) -> Floats | None:
     if poses is None:
         return None
     if isinstance(poses, Motion):

@@ -1,6 +1,5 @@
 """Measured motion: reading it, scoring it and writing it."""
 
-import os
 import warnings
 from pathlib import Path
 from typing import Any
@@ -20,13 +19,13 @@ from .._files.motion.recordings import read_motion
 from .._files.tables.table import write_table
 from .._joints.joint import Joint
 from .._joints.pose import DEGREES_OF_FREEDOM
-from .inputs import joint_from, result_from
+from .inputs import File, joint_from, result_from
 
 
 def motion(
-    joint: Joint | str | os.PathLike[str],
-    file: str | os.PathLike[str],
-    distal_file: str | os.PathLike[str] | None = None,
+    joint: Joint | File,
+    file: File,
+    distal_file: File | None = None,
     *,
     proximal: str | None = None,
     distal: str | None = None,
@@ -35,9 +34,9 @@ def motion(
     frames: tuple[int, int] | None = None,
     engine: str | None = "compiled",
     ignore_collision: bool = False,
-    result: Result | str | os.PathLike[str] | None = None,
+    result: Result | File | None = None,
     threshold: float = HIGH_SCORE,
-    output: str | os.PathLike[str] | None = None,
+    output: File | None = None,
     layout: str = "condyle",
 ) -> Motion:
     """The poses of a joint in a recording, from the matrices of its two bones or from a table of angles.

@@ -1,6 +1,5 @@
 """Regression and ANCOVA across the tips of a tree."""
 
-import os
 import warnings
 from collections.abc import Sequence
 from pathlib import Path
@@ -10,9 +9,10 @@ import numpy as np
 
 from .._arrays import Floats
 from .._errors import CondyleError, CondyleWarning
+from .._files import trees
+from .._files.atomic import check_outputs
 from .._files.body import specimens
 from .._files.tables.table import Table, key_of, read_table, split_unit
-from .._files.trees import read_tree
 from .._phylo import taxa
 from .._phylo.ancova import Ancova, FTest, ancova, false_positive_risk
 from .._phylo.comparison import Comparison
@@ -20,8 +20,8 @@ from .._phylo.dating import dated
 from .._phylo.regression import regress, signal
 from .._phylo.tree import Tree
 from .bodies import agility_rows
+from .inputs import File
 
-File = str | os.PathLike[str]
 _FEWEST_TAXA = 3
 
 
@@ -41,20 +41,31 @@ def pgls(
     drop_unmatched: bool = False,
     bands: str = "textbook",
     at: Sequence[float] | None = None,
+    plot: File | None = None,
+    write_tree: File | None = None,
 ) -> dict[str, Any]:
     """Regress the column `y` on `x` across a Newick or Nexus tree under Pagel's λ; with `group`, run phylANCOVA.
 
     Returns what `condyle pgls --json` prints. docs/phylogeny.md describes each option and each key.
     """
+    check_outputs([plot, write_tree], [data, tree, ages])
     timed = load_tree(tree, tree_number, ages, root_length, to_last, drop_unmatched)
-    return summary(compare(data, timed, x, y, group, log, lambda_, drop_unmatched, bands), at)
+    comparison = compare(data, timed, x, y, group, log, lambda_, drop_unmatched, bands)
+    found = summary(comparison, at)
+    if plot:
+        from .._figures.allometry import plot_regression
+
+        plot_regression(Path(plot), comparison)
+    if write_tree:
+        trees.write_tree(Path(write_tree), comparison.tree)
+    return found
 
 
 def load_tree(
     path: File, number: int | None, ages: File | None, root_length: float | None, to_last: bool, drop: bool
 ) -> Tree:
     """The tree as written, or dated by the "equal" method from a table of first appearances."""
-    tree = read_tree(Path(path), number)
+    tree = trees.read_tree(Path(path), number)
     if ages is None:
         if root_length is not None or to_last:
             raise CondyleError("dating the tree needs a table of ages, with the columns taxon and FAD")

@@ -1,21 +1,23 @@
 """Scoring given poses."""
 
-import os
 import warnings
+from pathlib import Path
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from .._engines import create_engine
 from .._errors import CondyleError, CondyleWarning
+from .._files.atomic import check_outputs
+from .._files.motion.poses import read_poses
+from .._files.tables.table import write_table
 from .._joints.joint import Joint
+from .._joints.pose import DEGREES_OF_FREEDOM
 from .._joints.score import SUBSCORES, Scores
-from .inputs import joint_from
+from .inputs import File, joint_from
 
 
-def score(
-    joint: Joint | str | os.PathLike[str], poses: ArrayLike, *, engine: str = "compiled", ignore_collision: bool = False
-) -> Scores:
+def score(joint: Joint | File, poses: ArrayLike, *, engine: str = "compiled", ignore_collision: bool = False) -> Scores:
     """Score rows of fe, abad, lar, tx, ty, tz. Rows of fe, abad, lar alone get the prism's best translation.
 
     A row of NaN is a missing pose, and has no scores. With `ignore_collision`, configurations that are not viable
@@ -39,7 +41,29 @@ def score(
     return Scores(rows, viable, subscores, raw, gap, scorer.name, joint.max_raw)
 
 
+def score_table(joint: Joint, table: Path, output: Path, *, engine: str, ignore_collision: bool) -> Scores:
+    """Score the poses of a table, and write them with their scores as CSV."""
+    check_outputs([output], [table, *joint.sources])
+    poses = read_poses(table, unit=joint.unit, turning=joint.turning, any_frames=True)
+    if poses.given < 3:
+        raise CondyleError(f"{table} has no columns `abad` and `lar`; `condyle report` takes flexion alone")
+    scores = score(joint, poses.configurations, engine=engine, ignore_collision=ignore_collision)
+    translations = scores.configurations[:, 3:]
+    columns = {
+        **dict(zip(DEGREES_OF_FREEDOM, scores.configurations.T, strict=True)),
+        "viable": np.where(poses.present, scores.viable, np.nan),
+        **dict(zip(SUBSCORES, scores.subscores.T, strict=True)),
+        "raw": scores.raw,
+        "score": scores.score,
+        "in_prism": np.where(np.isnan(translations[:, 0]), np.nan, joint.prism.contains(translations)),
+        "engine": [scores.engine] * len(scores),
+    }
+    write_table(output, columns | ({"frame": poses.frames} if poses.numbered else {}))
+    return scores
+
+
 def pose_rows(poses: ArrayLike) -> np.ndarray:
+    """Rows of 3 or 6 numbers as (n, 6) configurations, with NaN for the translations that were not given."""
     try:
         given = np.array(poses, dtype=float, ndmin=2)
     except (TypeError, ValueError) as error:

@@ -2,33 +2,29 @@
 
 import os
 from collections.abc import Callable
-from contextlib import closing
 from pathlib import Path
+from typing import Any
 
 from numpy.typing import ArrayLike
 
-from .._arrays import Floats
 from .._explore.result import Result
-from .._explore.search.plan import RESOLUTION, plan_search
+from .._explore.search.plan import RESOLUTION, SearchPlan, plan_search
 from .._files.atomic import check_outputs
 from .._files.motion.poses import read_poses
 from .._files.result_file import checkpoint_path
-from .._jobs.launch import in_blender
-from .._jobs.pool import open_pool
-from .._jobs.searching import Search
 from .._joints.joint import Joint
-from .inputs import joint_from
-from .runs import watched
+from .inputs import File, joint_from
+from .runs import Runner
 from .scores import pose_rows
 
 
 def search(
-    joint: Joint | str | os.PathLike[str],
-    output: str | os.PathLike[str] | None = None,
+    joint: Joint | File,
+    output: File | None = None,
     *,
     budget: int,
     seed: int = 0,
-    start: ArrayLike | str | os.PathLike[str] | None = None,
+    start: ArrayLike | File | None = None,
     fe: tuple[float, float] | None = None,
     abad: tuple[float, float] | None = None,
     lar: tuple[float, float] | None = None,
@@ -60,12 +56,11 @@ def search(
     The other arguments are those of `sweep`; a `progress` function is called with the tests done and planned.
     """
     joint = joint_from(joint)
-    if output is not None:
-        check_outputs([output, checkpoint_path(Path(output))], [start])
-    plan = plan_search(
+    plan = search_plan(
         joint,
+        output,
+        start,
         bounds={"fe": fe, "abad": abad, "lar": lar, "tx": tx, "ty": ty, "tz": tz},
-        starts=None if start is None else _starts(start, joint),
         min_overlap=min_overlap,
         max_gap=max_gap,
         min_score=min_score,
@@ -75,13 +70,16 @@ def search(
         climb=climb,
         resolution=resolution,
     )
-    path, verify = None if output is None else Path(output), in_blender() if verify is None else verify
-    running = Search(joint, plan, engine, path, overwrite=overwrite, verify=verify)
-    with closing(open_pool(workers, scheduler, wait=wait)) as pool:
-        return watched(running, pool, progress)
+    pool: dict[str, Any] = {"workers": workers, "scheduler": scheduler, "wait": wait}
+    with Runner(engine=engine, verify=verify, overwrite=overwrite, progress=progress, **pool) as runner:
+        return runner.run(joint, plan, output)
 
 
-def _starts(start: ArrayLike | str | os.PathLike[str], joint: Joint) -> Floats:
+def search_plan(joint: Joint, output: File | None, start: ArrayLike | File | None, **settings: Any) -> SearchPlan:
+    """The plan of a search from `start`, which the output may not replace. `settings` are those of `plan_search`."""
+    if output is not None:
+        check_outputs([output, checkpoint_path(Path(output))], [start])
     if isinstance(start, str | os.PathLike):
-        return read_poses(start, unit=joint.unit, turning=joint.turning).configurations
-    return pose_rows(start)
+        starts = read_poses(start, unit=joint.unit, turning=joint.turning).configurations
+        return plan_search(joint, starts=starts, **settings)
+    return plan_search(joint, starts=None if start is None else pose_rows(start), **settings)

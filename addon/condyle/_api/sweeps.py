@@ -1,26 +1,24 @@
-"""`condyle.sweep`, and the sensitivity runs that repeat one."""
+"""`condyle.sweep`, batches of sweeps, and the changes that a sensitivity run makes to one."""
 
-import os
-from collections.abc import Callable
-from contextlib import closing
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 from .._errors import CondyleError
 from .._explore.grid import Grid
 from .._explore.result import Result
 from .._explore.sweep.plan import REFINE_THRESHOLD, Plan, plan_of
-from .._jobs.launch import in_blender
-from .._jobs.pool import open_pool
-from .._jobs.sweeping import Job, Sweep
+from .._files.atomic import check_folder
+from .._files.result_file import result_name
 from .._joints.joint import Joint
-from .inputs import joint_from
-from .runs import watched
+from .inputs import File, joint_from
+from .runs import Runner
 
 
 def sweep(
-    joint: Joint | str | os.PathLike[str],
-    output: str | os.PathLike[str] | None = None,
+    joint: Joint | File,
+    output: File | None = None,
     *,
     step: float = Grid.step,
     fe: tuple[float, float] = Grid.fe,
@@ -50,20 +48,32 @@ def sweep(
     progress: True shows it on standard error; a function is called with the stage's finished and total rotations.
     """
     plan = Plan(Grid(step, fe, abad, lar), "box" if refine is True else refine or None, refine_threshold)
-    with closing(open_pool(workers, scheduler, wait=wait)) as pool:
-        job = Job(
-            joint=joint_from(joint),
-            plan=plan,
-            engine=engine,
-            output=None if output is None else Path(output),
-            overwrite=overwrite,
-            verify=in_blender() if verify is None else verify,
-        )
-        return watched(Sweep(job), pool, progress)
+    pool: dict[str, Any] = {"workers": workers, "scheduler": scheduler, "wait": wait}
+    with Runner(engine=engine, verify=verify, overwrite=overwrite, progress=progress, **pool) as runner:
+        return runner.run(joint_from(joint), plan, output)
 
 
-def varied_job(joint: Joint, baseline: Result, variation: str, output: Path, *, overwrite: bool = False) -> Job:
-    """The baseline's sweep once more, with the wider prism or with the other formula."""
+def batch(
+    runner: Runner, joints: Iterable[tuple[Path, Joint]], plan: Plan, folder: Path
+) -> Iterator[tuple[Joint, Path, Result | CondyleError]]:
+    """Sweep each joint, given with its file, into `folder`. Yields it with its output and its result or its error."""
+    check_folder(folder)
+    # All are read first: a slip in the last should not wait hours to be found.
+    named: dict[str, Joint] = {}
+    for path, joint in joints:
+        if (key := result_name(joint.name).casefold()) in named:
+            raise CondyleError(f"two joints are named {joint.name}; give the one in {path} a name of its own")
+        named[key] = joint
+    for joint in named.values():
+        output = folder / result_name(joint.name)
+        try:
+            yield joint, output, runner.run(joint, plan, output)
+        except CondyleError as error:
+            yield joint, output, error
+
+
+def varied(joint: Joint, baseline: Result, variation: str) -> tuple[Joint, Plan]:
+    """The joint and the plan that repeat the baseline's sweep with the wider "prism" or the other "formula"."""
     if baseline.method != "sweep":
         raise CondyleError(f"a sensitivity run repeats a sweep, and this result is of a {baseline.method}")
     joint = replace(joint, viability=baseline.viability, formula=baseline.formula, calibration=None)
@@ -75,10 +85,9 @@ def varied_job(joint: Joint, baseline: Result, variation: str, output: Path, *, 
         joint = replace(joint, prism=joint.prism.widened())
     else:
         joint = replace(joint, formula="standard" if joint.formula == "alternative" else "alternative")
-    plan = plan_of(baseline.settings)
-    return Job(joint=joint, plan=plan, engine=baseline.engine, output=output, overwrite=overwrite, verify=in_blender())
+    return joint, plan_of(baseline.settings)
 
 
 def on_its_own_scale(result: Result) -> Result:
-    """Scored against its own best raw, as a sensitivity run is, whatever calibration the joint had."""
+    """The result scored against its own best raw, as a sensitivity run is, whatever calibration the joint had."""
     return result if result.best is None else replace(result, max_raw=float(result.raw[result.best]) or None)

@@ -3,7 +3,6 @@
 A task is any picklable callable that takes the engine.
 """
 
-import io
 import os
 from collections import Counter, deque
 from collections.abc import Callable, Iterable, Iterator
@@ -14,7 +13,7 @@ from typing import Any, NamedTuple, Protocol, TypeAlias, TypeVar
 
 from .._engines import create_engine
 from .._engines.protocol import Engine
-from .._errors import CondyleError, say
+from .._errors import CondyleError, Relay, say
 from .._joints.joint import Joint
 from .launch import Channel, Closed, Worker, ready, start_worker
 
@@ -50,16 +49,8 @@ def worker_count(workers: int | None) -> int:
     return workers
 
 
-def open_pool(
-    workers: int | None = None, scheduler: str | None = None, *, wait: float | None = None, notify: Notify = say
-) -> Pool:
-    """`workers` processes, by default one a core, or else the Dask cluster at `scheduler`. Close it after use."""
-    if scheduler is not None:
-        if workers is not None:
-            raise CondyleError("give a number of workers or a scheduler, not both: a cluster brings its own workers")
-        from .cluster import ClusterPool
-
-        return ClusterPool(scheduler, wait, notify)
+def open_pool(workers: int | None = None, *, notify: Notify = say) -> Pool:
+    """A pool of `workers` processes on this machine, by default one a core. Close it after use."""
     workers = worker_count(workers)
     return InlinePool() if workers == 1 else ProcessPool(workers, notify)
 
@@ -167,18 +158,6 @@ class ProcessPool:
         if message not in self._said:
             self._said.add(message)
             self._notify(message)
-
-
-class Relay(io.TextIOBase):
-    """A worker's standard error, which passes on what it says, such as that it is compiling."""
-
-    def __init__(self, notify: Notify) -> None:
-        self._notify = notify
-
-    def write(self, text: str) -> int:
-        if text.strip():
-            self._notify(text.strip().removeprefix("condyle: "))
-        return len(text)
 
 
 def _serve(channel: Channel, setup: _Setup) -> None:

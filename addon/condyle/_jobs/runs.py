@@ -2,9 +2,9 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import TypeAlias
+from typing import ClassVar, Generic, TypeAlias, TypeVar
 
 import numpy as np
 
@@ -13,7 +13,8 @@ from .._engines.protocol import Engine
 from .._errors import CondyleError
 from .._explore.analysis.diagnostics import agreement
 from .._explore.result import Result
-from .._explore.sweep.plan import Rows
+from .._explore.search.plan import SearchPlan
+from .._explore.sweep.plan import Plan, Rows
 from .._joints.joint import Joint
 from .pool import Pool
 from .progress import Progress
@@ -21,22 +22,32 @@ from .store import BaseStore
 
 Report: TypeAlias = Callable[[Progress], None]
 Keep: TypeAlias = Callable[[Rows], None]
+AnyPlan = TypeVar("AnyPlan", Plan, SearchPlan)
 RESUMABLE = "What was finished is kept: run it again to resume"
 
 
-class Run(ABC):
-    """Without an `output` nothing is written. `verify` has the other engine rescore some winners.
+@dataclass(eq=False)
+class Run(ABC, Generic[AnyPlan]):
+    """One sweep or search of a joint, on the engine of that name.
 
-    `computed` counts the rows that this run made itself, and `ran` is False if the result had been written already.
+    output: the result file; without one nothing is written. overwrite: replace whatever else that file holds.
+    verify: have BVHTree rescore some winners.
+    `computed` counts the rows that this run made itself, and `ran` is False if the file was finished already.
     """
 
-    # Errors after which the checkpoint would only stand in the way of the next try.
-    _hopeless: tuple[type[CondyleError], ...] = ()
+    joint: Joint
+    plan: AnyPlan
+    engine: str = "compiled"
+    output: Path | None = None
+    overwrite: bool = False
+    verify: bool = False
 
-    def __init__(self, joint: Joint, engine: str, output: Path | None, *, verify: bool) -> None:
-        if engine not in ENGINES:
-            raise CondyleError(f"engine must be one of {', '.join(ENGINES)}, not {engine!r}")
-        self.joint, self.engine, self.output, self._verify = joint, engine, output, verify
+    # Errors after which the checkpoint would only stand in the way of the next try.
+    _hopeless: ClassVar[tuple[type[CondyleError], ...]] = ()
+
+    def __post_init__(self) -> None:
+        if self.engine not in ENGINES:
+            raise CondyleError(f"engine must be one of {', '.join(ENGINES)}, not {self.engine!r}")
         self.computed, self.ran = 0, False
 
     def run(self, pool: Pool, report: Report = lambda _: None) -> Result:
@@ -46,7 +57,7 @@ class Run(ABC):
         if (result := store.finished()) is not None:
             return result if "agreement" in result.notes else _verified(result, self._second_engine())
         with store.opened() as rows:
-            self._recall(rows)
+            self.recall(rows)
             try:
                 result = self._checked(pool, report, store.append)
                 store.finish(result)
@@ -66,8 +77,8 @@ class Run(ABC):
     def _store(self, output: Path) -> BaseStore: ...
 
     @abstractmethod
-    def _recall(self, rows: Rows) -> None:
-        """Take in the rows of earlier runs, of which some may come twice."""
+    def recall(self, rows: Rows) -> None:
+        """Take in finished rows of this joint and plan, such as a checkpoint's. Some may come twice."""
 
     @abstractmethod
     def _complete(self, pool: Pool, report: Report, keep: Keep) -> Result: ...
@@ -80,7 +91,7 @@ class Run(ABC):
         return _verified(self._complete(pool, report, keep), other)
 
     def _second_engine(self) -> Engine | None:
-        return create_engine(self.joint, "bvhtree") if self._verify and self.engine != "bvhtree" else None
+        return create_engine(self.joint, "bvhtree") if self.verify and self.engine != "bvhtree" else None
 
 
 def distinct(rows: Rows) -> Rows:

@@ -18,7 +18,6 @@ from .._explore.result import Result
 from .._explore.search.apse import Apse
 from .._explore.search.plan import NoSeed, SearchPlan
 from .._explore.sweep.plan import ROW, Rows, rows_of
-from .._joints.joint import Joint
 from .._joints.score import Scores
 from .pool import Pool
 from .progress import Progress
@@ -47,22 +46,15 @@ class _Tests:
         return rows, time.perf_counter() - start
 
 
-class Search(Run):
+class Search(Run[SearchPlan]):
+    """Tests the configurations that the search proposes, one batch after another."""
+
     _hopeless = (NoSeed,)
 
-    def __init__(
-        self,
-        joint: Joint,
-        plan: SearchPlan,
-        engine: str = "compiled",
-        output: Path | None = None,
-        *,
-        overwrite: bool = False,
-        verify: bool = False,
-    ) -> None:
-        super().__init__(joint, engine, output, verify=verify)
-        self._apse, self._overwrite = Apse(plan), overwrite
-        self._recall(np.empty(0, ROW))
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        self._apse = Apse(self.plan)
+        self.recall(np.empty(0, ROW))
         self._chunk, self._shortest = _FIRST_CHUNK, 1
         self._pace = deque[tuple[float, int]](maxlen=_PACE_CHUNKS)
 
@@ -70,9 +62,9 @@ class Search(Run):
         return self._apse.result(self.joint, self.engine, complete=False)
 
     def _store(self, output: Path) -> BaseStore:
-        return BaseStore(output, self.joint, self.so_far(), overwrite=self._overwrite)
+        return BaseStore(output, self.joint, self.so_far(), overwrite=self.overwrite)
 
-    def _recall(self, rows: Rows) -> None:
+    def recall(self, rows: Rows) -> None:
         self._known = distinct(rows)
         # A search through the rows' own column would copy it each time.
         self._known_keys = np.ascontiguousarray(self._known["key"])

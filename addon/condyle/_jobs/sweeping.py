@@ -12,7 +12,6 @@ from .._engines.protocol import Engine
 from .._errors import CondyleError
 from .._explore.result import Result
 from .._explore.sweep.plan import ROW, Chunk, Plan, Rows
-from .._joints.joint import Joint
 from .._limits import MAX_CONFIGURATIONS
 from .pool import Pool
 from .progress import Progress
@@ -28,29 +27,16 @@ _SETTLING_CHUNKS = 4
 _GOLDEN_RATIO = (5**0.5 - 1) / 2
 
 
-@dataclass(frozen=True, eq=False, kw_only=True)
-class Job:
-    """One sweep. `Run` describes the fields."""
+class Sweep(Run[Plan]):
+    """Finds the best translation at every rotation of the plan's grid, and then of its refinement."""
 
-    joint: Joint
-    plan: Plan
-    engine: str = "compiled"
-    output: Path | None = None
-    overwrite: bool = False
-    verify: bool = False
-
-
-class Sweep(Run):
-    """`known` are rows of this joint and grid from elsewhere."""
-
-    def __init__(self, job: Job, known: Rows | None = None) -> None:
-        super().__init__(job.joint, job.engine, job.output, verify=job.verify)
-        self._plan, self._overwrite = job.plan, job.overwrite
-        self._check_size(job.plan.grid.count)
-        self._parts: list[Rows] = [np.empty(0, ROW) if known is None else known]
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        self._check_size(self.plan.grid.count)
+        self._parts: list[Rows] = [np.empty(0, ROW)]
 
     def so_far(self) -> Result:
-        return self._plan.result(self.joint, self.engine, self._rows(), complete=False)
+        return self.plan.result(self.joint, self.engine, self._rows(), complete=False)
 
     def _check_size(self, rotations: int) -> None:
         if (count := rotations * len(self.joint.prism.translations)) > MAX_CONFIGURATIONS:
@@ -60,9 +46,9 @@ class Sweep(Run):
             )
 
     def _store(self, output: Path) -> Store:
-        return Store(output, self.joint, self._plan, self.engine, overwrite=self._overwrite)
+        return Store(output, self.joint, self.plan, self.engine, overwrite=self.overwrite)
 
-    def _recall(self, rows: Rows) -> None:
+    def recall(self, rows: Rows) -> None:
         self._parts = [distinct(np.concatenate([self._rows(), rows]))]
 
     def _rows(self) -> Rows:
@@ -71,7 +57,7 @@ class Sweep(Run):
         return self._parts[0]
 
     def _complete(self, pool: Pool, report: Report, keep: Keep) -> Result:
-        plan = self._plan
+        plan = self.plan
         while True:
             refining, keys = plan.lacking(self._rows())
             if not len(keys):

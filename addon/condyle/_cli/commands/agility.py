@@ -4,8 +4,8 @@ import argparse
 import json
 from pathlib import Path
 
-from ..._files.atomic import check_outputs
 from ..arguments import Commands
+from ..columns import aligned
 
 _INDICES = ("force", "caudofemoralis", "moment")
 
@@ -25,23 +25,13 @@ def add(commands: Commands) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
-    from ..._api.bodies import agility_rows
-    from ..._body.agility import SEMICIRCLE_NOTE
-    from ..._files.body import specimens
-    from ..columns import aligned
+    from ..._api.bodies import agility_table
 
-    check_outputs([args.output, args.plot], [args.table])
-    table = specimens.read_specimens(args.table)
-    rows, notes = agility_rows(table), [SEMICIRCLE_NOTE] * any(specimens.from_tail(table))
-    if args.plot:
-        from ..._figures.allometry import plot_agility
-
-        plot_agility(args.plot, rows, args.index)
-    if args.output:
-        specimens.write_indices(args.output, table, rows)
+    found = agility_table(args.table, args.output, args.plot, args.index)
     if args.json:
-        print(json.dumps({"specimens": rows, "notes": notes}))
+        print(json.dumps(found))
         return
+    rows = found["specimens"]
     if not args.output:
         shown = [name for name in _INDICES if any(row[f"agility_{name}_planted"] for row in rows)]
         keys = [f"agility_{name}_{stance}" for name in shown for stance in ("planted", "one_leg")]
@@ -49,5 +39,5 @@ def run(args: argparse.Namespace) -> None:
         print(
             aligned(["", "mass (kg)", *headings], [[row[key] for key in ("taxon", "mass_kg", *keys)] for row in rows])
         )
-    for note in notes:
+    for note in found["notes"]:
         print(note)

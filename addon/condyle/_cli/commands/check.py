@@ -1,10 +1,9 @@
-"""`condyle check`: the defects of a bone's mesh."""
+"""`condyle check` and `condyle fit`: the defects of a mesh, and the shape that fits it."""
 
 import argparse
 import json
 from pathlib import Path
 
-from ..._errors import CondyleError
 from ..arguments import Commands
 
 
@@ -13,23 +12,29 @@ def add(commands: Commands) -> None:
     parser.add_argument("mesh", metavar="MESH", type=Path, help="a PLY, OBJ or STL file")
     parser.add_argument("--unit", help="um, mm, cm, in or m; with it, the bone's size is checked too")
     parser.add_argument("--json", action="store_true", help="print one JSON object")
-    parser.set_defaults(run=_run)
+    parser.set_defaults(run=_check)
+
+    parser = commands.add_parser("fit", help="fit a cylinder, plane or sphere to a patch")
+    parser.add_argument("mesh", metavar="MESH", type=Path, help="a PLY, OBJ or STL file; results are in its unit")
+    parser.add_argument("--shape", choices=("cylinder", "plane", "sphere"), required=True)
+    parser.add_argument("--json", action="store_true", help="print one JSON object")
+    parser.set_defaults(run=_fit)
 
 
-def _run(args: argparse.Namespace) -> None:
-    from ..._files.meshes.mesh_file import read_mesh
-    from ..._files.tables.units import canonical
-    from ..._geometry.checks import check_bone
+def _check(args: argparse.Namespace) -> None:
+    from ..._api.meshes import check_mesh
 
-    mesh = read_mesh(args.mesh)
-    try:
-        defects = check_bone(mesh, args.unit and canonical(args.unit))
-    except CondyleError as error:
-        raise CondyleError(f"{args.mesh}: {error}") from error
+    found = check_mesh(args.mesh, args.unit)
+    lines = [f"{args.mesh}: {found['faces']:,} faces{'' if found['defects'] else ', no defects'}"]
+    print(json.dumps(found) if args.json else "\n  ".join(lines + [each["message"] for each in found["defects"]]))
+
+
+def _fit(args: argparse.Namespace) -> None:
+    from ..._api.meshes import fit_shape
+
+    values = fit_shape(args.mesh, args.shape)
     if args.json:
-        rows = [{"kind": defect.kind, "message": defect.message, "faces": len(defect.faces)} for defect in defects]
-        print(json.dumps({"faces": len(mesh.faces), "defects": rows}))
+        print(json.dumps({"shape": args.shape} | values))
         return
-    print(f"{args.mesh}: {len(mesh.faces):,} faces{'' if defects else ', no defects'}")
-    for defect in defects:
-        print(f"  {defect.message}")
+    for name, value in values.items():
+        print(f"{name:<7}", *(f"{number:.7g}" for number in (value if isinstance(value, list) else [value])))

@@ -2,16 +2,15 @@
 
 import argparse
 import json
-from contextlib import closing
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from ..._files.atomic import check_outputs
 from ..arguments import Commands, add_joint, open_joint
-from ..sweeps import add_running, limit_threads, pool_from
+from ..sweeps import add_running, limit_threads, runner_from
 
 if TYPE_CHECKING:
-    from ..._explore.result import Result
+    from ..._explore.analysis.comparison import Comparison
 
 
 def add(commands: Commands) -> None:
@@ -50,55 +49,25 @@ def _add_shared(parser: argparse.ArgumentParser) -> None:
 
 
 def _compare(args: argparse.Namespace) -> None:
-    from ..._files.result_file import load_result
+    from ..._api.comparisons import ComparisonFiles, compare_files
 
-    check_outputs([args.output, args.table], [args.first, args.second])
-    _check(args, args.output)
-    _report(load_result(args.first), load_result(args.second), args.output, args, {})
+    comparison = compare_files(args.first, args.second, ComparisonFiles(args.output, args.table, args.threshold))
+    _print(comparison, args.json, table=args.table, map=args.output)
 
 
 def _sensitivity(args: argparse.Namespace) -> None:
     limit_threads()
-    from ..._api.runs import watched
-    from ..._api.sweeps import on_its_own_scale, varied_job
-    from ..._files.result_file import checkpoint_path, load_result
-    from ..._jobs.sweeping import Sweep
+    from ..._api.comparisons import ComparisonFiles, sensitivity
 
-    figure = args.map or args.output.with_name(f"{args.output.name}.png")
-    baseline, joint = load_result(args.first), open_joint(args)
-    outputs = args.output, checkpoint_path(args.output), figure, args.table
-    check_outputs(outputs, [args.first, args.joint_file, *joint.sources])
-    _check(args, figure)
-    job = varied_job(joint, baseline, args.vary, args.output, overwrite=args.overwrite)
-    with closing(pool_from(args)) as pool:
-        result = watched(Sweep(job), pool, not args.quiet)
-    _report(on_its_own_scale(baseline), result, figure, args, {"result": str(args.output)})
+    files = ComparisonFiles(args.map or args.output.with_name(f"{args.output.name}.png"), args.table, args.threshold)
+    check_outputs([args.output, files.figure, args.table], [args.joint_file])
+    comparison = sensitivity(runner_from(args), open_joint(args), args.first, args.vary, args.output, files)
+    _print(comparison, args.json, result=args.output, table=args.table, map=files.figure)
 
 
-def _check(args: argparse.Namespace, figure: Path | None) -> None:
-    from ..._explore.analysis.regions import check_threshold
-    from ..._figures.style import format_of
-
-    check_threshold(args.threshold)
-    if figure:
-        format_of(figure)
-
-
-def _report(
-    first: "Result", second: "Result", figure: Path | None, args: argparse.Namespace, files: dict[str, Any]
-) -> None:
-    from ..._api.figures import plot_comparison
-    from ..._explore.analysis.comparison import compare
-    from ..._files.comparison_table import write_comparison_table
-
-    comparison = compare(first, second, args.threshold)
-    if args.table:
-        write_comparison_table(comparison, args.table)
-        files["table"] = str(args.table)
-    if figure:
-        plot_comparison(comparison, figure)
-        files["map"] = str(figure)
-    if args.json:
+def _print(comparison: "Comparison", as_json: bool, **paths: Path | None) -> None:
+    files = {kind: str(path) for kind, path in paths.items() if path}
+    if as_json:
         print(json.dumps(comparison.summary | files))
     else:
         print(*comparison.sentences, *(f"{kind.capitalize()}: {path}" for kind, path in files.items()), sep="\n")

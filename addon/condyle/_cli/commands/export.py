@@ -1,12 +1,11 @@
-"""`condyle export`"""
+"""`condyle export` and `condyle coupling`: a result as tables."""
 
 import argparse
-import warnings
+import json
 from pathlib import Path
 
-from ..._errors import CondyleWarning
-from ..._files.atomic import check_outputs
 from ..arguments import Commands
+from ..columns import aligned
 
 
 def add(commands: Commands) -> None:
@@ -19,27 +18,31 @@ def add(commands: Commands) -> None:
     parser.add_argument(
         "--layout", choices=("condyle", "maya", "romfinder"), default="condyle", help="default: condyle"
     )
-    parser.set_defaults(run=_run)
+    parser.set_defaults(run=_export)
+
+    parser = commands.add_parser(
+        "coupling", help="print how far each degree of freedom of a search confines the others"
+    )
+    parser.add_argument("result", metavar="RESULT", type=Path, help="from `search`")
+    parser.add_argument("-o", "--output", metavar="OUT.csv", type=Path, help="write each one's range given each other")
+    parser.add_argument("--threshold", type=float, metavar="SCORE", help="only the poses with this score and up")
+    parser.add_argument("--json", action="store_true", help="print the numbers as JSON")
+    parser.set_defaults(run=_coupling)
 
 
-def _run(args: argparse.Namespace) -> None:
-    import numpy as np
+def _export(args: argparse.Namespace) -> None:
+    from ..._api.results import export
 
-    from ..._explore.analysis.regions import check_threshold
-    from ..._files.motion.pose_export import write_maya, write_romfinder, write_scores
-    from ..._files.result_file import load_result
+    export(args.result, args.output, args.threshold, args.layout)
 
-    check_outputs([args.output], [args.result])
-    result = load_result(args.result)
-    if args.threshold is not None:
-        check_threshold(args.threshold)
-        result = result.subset(result.at_least(args.threshold))
-    if args.layout == "maya":
-        poses = result.configurations[result.viable]
-        write_maya(args.output, poses, np.arange(1, len(poses) + 1), name=result.name, turning=result.turning)
-    elif args.layout == "romfinder":
-        write_romfinder(args.output, result.configurations, result.viable, turning=result.turning)
-    else:
-        write_scores(args.output, result)
-    if result.provisional and result.max_raw and (args.layout == "condyle" or args.threshold is not None):
-        warnings.warn("the scores are provisional: only part of pose space was visited", CondyleWarning, stacklevel=1)
+
+def _coupling(args: argparse.Namespace) -> None:
+    from ..._api.results import coupling
+
+    found = coupling(args.result, args.output, args.threshold)
+    if args.json:
+        print(json.dumps(found.numbers))
+        return
+    print(f"The share of its range that each degree of freedom keeps given another, in {len(found.values):,} poses")
+    header, *lines = found.table
+    print(aligned(header, lines), *found.slopes, sep="\n")

@@ -3,14 +3,11 @@
 import argparse
 import json
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
-from ..._errors import CondyleError
-from ..._files.atomic import check_outputs
 from ..arguments import Commands
-
-if TYPE_CHECKING:
-    from ..._files.body.bodies import Built
+from ..columns import aligned
+from ..options import options_of
 
 
 def add(commands: Commands) -> None:
@@ -67,47 +64,13 @@ def _add_agility(group: Any) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
-    from ..._api.bodies import describe, recipe_of
-    from ..._files.body.bodies import Scaling, read_body
+    from ..._api.bodies import mass
 
-    _check_outputs(args)
-    scaling = Scaling(args.scale, args.length, args.known_length, args.drawn_length)
-    leg = args.leg_half_width, args.leg_offset, args.leg_taper
-    recipe = recipe_of(args.exponent, args.density, args.regions, scaling, leg, args.slices, args.head)
-    built = read_body(args.source, recipe, args.dorsal, args.leg, args.up)
-    ribcage = args.ribcage if args.sensitivity else None
-    found = describe(built, args.method, args.ilium_area, args.caudofemoralis_area, args.tail, ribcage)
-    _write(args, built, found)
+    found = mass(**options_of(args))
     print(json.dumps(found) if args.json else _text(found))
 
 
-def _check_outputs(args: argparse.Namespace) -> None:
-    check_outputs([args.write_slices, args.write_mesh, args.add_to], [args.source, args.dorsal, args.leg, args.regions])
-    if args.write_mesh and args.write_mesh.suffix.lower() != ".ply":
-        raise CondyleError(f"the mesh is written as PLY, so {args.write_mesh} must end in .ply")
-    if bool(args.add_to) != bool(args.taxon) or ((args.group or args.replace) and not args.add_to):
-        raise CondyleError("--add-to needs --taxon, and --taxon, --group and --replace need --add-to")
-
-
-def _write(args: argparse.Namespace, built: "Built", found: dict[str, Any]) -> None:
-    from ..._api.bodies import record
-    from ..._body.loft import loft
-    from ..._files.body.slices import write_slices
-    from ..._files.meshes.mesh_file import write_ply
-    from ..._geometry.mesh import joined
-
-    if args.write_slices:
-        write_slices(args.write_slices, built.body)
-    if args.write_mesh:
-        axial, legs = loft(built.body.axial), built.body.legs(found["centre_of_mass"][1])
-        write_ply(args.write_mesh, joined(axial, legs) if legs else axial)
-    if args.add_to:
-        record(args.add_to, args.taxon, args.group, found, args.replace)
-
-
 def _text(found: dict[str, Any]) -> str:
-    from ..columns import aligned
-
     rows = {f"axial body, {name}": each for name, each in found["methods"].items()}
     for label, key in (("one leg", "leg"), ("body and one leg", "one_leg"), ("body and both legs", "whole")):
         if found[key]:

@@ -3,7 +3,6 @@
 import argparse
 import json
 from pathlib import Path
-from typing import Any
 
 from ..._files.atomic import check_outputs
 from ..arguments import Commands, add_engine, add_joint, add_method, open_joint
@@ -35,20 +34,8 @@ def run(args: argparse.Namespace) -> None:
     from ..._api.motion import motion, sentences_of, summary_of
 
     check_outputs([args.output], [args.joint_file, args.file, args.distal_file, args.result])
-    names = (
-        "proximal",
-        "distal",
-        "name",
-        "unit",
-        "frames",
-        "ignore_collision",
-        "result",
-        "threshold",
-        "output",
-        "layout",
-    )
-    options: dict[str, Any] = {name: getattr(args, name) for name in names} | {
-        "engine": None if args.no_score else args.engine
-    }
-    measured = motion(open_joint(args), args.file, args.distal_file, **options)
+    names = ("proximal", "distal", "name", "unit", "frames", "ignore_collision", "result", "threshold", "layout")
+    options = {name: getattr(args, name) for name in (*names, "output")}
+    engine = None if args.no_score else args.engine
+    measured = motion(open_joint(args), args.file, args.distal_file, engine=engine, **options)
     print(json.dumps(summary_of(measured)) if args.json else "\n".join(sentences_of(measured)))

@@ -5,8 +5,9 @@ import json
 from pathlib import Path
 from typing import Any
 
-from ..._files.atomic import check_outputs
 from ..arguments import Commands
+from ..columns import aligned
+from ..options import options_of
 
 
 def add(commands: Commands) -> None:
@@ -40,26 +41,13 @@ def add(commands: Commands) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
-    from ..._api.phylogeny import compare, load_tree, summary
-    from ..._files.trees import write_tree
+    from ..._api.phylogeny import pgls
 
-    check_outputs([args.plot, args.write_tree], [args.data, args.tree, args.ages])
-    drop = args.drop_unmatched
-    tree = load_tree(args.tree, args.tree_number, args.ages, args.root_length, args.to_last, drop)
-    comparison = compare(args.data, tree, args.x, args.y, args.group, args.log, args.lambda_, drop, args.bands)
-    found = summary(comparison, args.at)
-    if args.plot:
-        from ..._figures.allometry import plot_regression
-
-        plot_regression(args.plot, comparison)
-    if args.write_tree:
-        write_tree(args.write_tree, comparison.tree)
+    found = pgls(**options_of(args))
     print(json.dumps(found) if args.json else _text(found))
 
 
 def _text(found: dict[str, Any]) -> str:
-    from ..columns import aligned
-
     ends = ("the bound" if end is None else f"{end:.3g}" for end in found["lambda_interval"] or ())
     how = "fixed" if found["lambda_fixed"] else f"95% from {' to '.join(ends)}"
     blocks = [

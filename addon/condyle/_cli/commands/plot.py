@@ -4,6 +4,7 @@ import argparse
 from pathlib import Path
 
 from ..arguments import Commands
+from ..options import options_of
 
 
 def add(commands: Commands) -> None:
@@ -25,5 +26,4 @@ def add(commands: Commands) -> None:
 def run(args: argparse.Namespace) -> None:
     from ..._api.figures import plot
 
-    names = ("poses", "view", "colour", "threshold", "high_only", "cosine", "against", "dpi")
-    plot(args.result, args.output, **{name: getattr(args, name) for name in names})
+    plot(**options_of(args))

@@ -5,6 +5,7 @@ import json
 from pathlib import Path
 
 from ..arguments import Commands
+from ..options import options_of
 
 
 def add(commands: Commands) -> None:
@@ -24,8 +25,7 @@ def add(commands: Commands) -> None:
 def run_report(args: argparse.Namespace) -> None:
     from ..._api.figures import report
 
-    options = {name: getattr(args, name) for name in ("poses", "threshold", "cosine", "alpha")}
-    numbers = report(args.result, args.output, **options)
+    numbers = report(**options_of(args))
     if args.json:
         print(json.dumps(numbers))
     elif numbers["map_share"] is not None:
@@ -33,17 +33,13 @@ def run_report(args: argparse.Namespace) -> None:
 
 
 def run_volume(args: argparse.Namespace) -> None:
-    from ..._explore.analysis.regions import check_threshold
-    from ..._explore.analysis.summary import extents_of, numbers_of
-    from ..._files.result_file import load_result
+    from ..._api.results import volumes
 
-    check_threshold(args.threshold)
-    result = load_result(args.result)
-    extents = extents_of(result, args.threshold, radius=args.alpha)
+    extents, numbers = volumes(args.result, args.threshold, args.alpha)
     if args.json:
-        print(json.dumps(numbers_of(result, args.threshold, extents)))
+        print(json.dumps(numbers))
         return
     for extent in extents:
         print(extent.label, *(f"  {key:<23}{text}" for key, text in extent.rows().items()), sep="\n")
-    if result.provisional:
+    if numbers["provisional"]:
         print("Scores are provisional: only part of pose space was visited")

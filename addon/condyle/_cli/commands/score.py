@@ -4,7 +4,6 @@ import argparse
 import sys
 from pathlib import Path
 
-from ..._errors import CondyleError
 from ..._files.atomic import check_outputs
 from ..arguments import Commands, add_engine, add_joint, add_method, open_joint
 
@@ -27,30 +26,10 @@ def add(commands: Commands) -> None:
 
 
 def _run(args: argparse.Namespace) -> None:
-    import numpy as np
-
-    from ..._api.scores import score
-    from ..._files.motion.poses import read_poses
-    from ..._files.tables.table import write_table
-    from ..._joints.pose import DEGREES_OF_FREEDOM
-    from ..._joints.score import SUBSCORES
+    from ..._api.scores import score_table
 
     joint = open_joint(args)
-    check_outputs([args.output], [args.joint_file, args.poses, *joint.sources])
-    poses = read_poses(args.poses, unit=joint.unit, turning=joint.turning, any_frames=True)
-    if poses.given < 3:
-        raise CondyleError(f"{args.poses} has no columns `abad` and `lar`; `condyle report` takes flexion alone")
-    scores = score(joint, poses.configurations, engine=args.engine, ignore_collision=args.ignore_collision)
-    translations = scores.configurations[:, 3:]
-    columns = {
-        **dict(zip(DEGREES_OF_FREEDOM, scores.configurations.T, strict=True)),
-        "viable": np.where(poses.present, scores.viable, np.nan),
-        **dict(zip(SUBSCORES, scores.subscores.T, strict=True)),
-        "raw": scores.raw,
-        "score": scores.score,
-        "in_prism": np.where(np.isnan(translations[:, 0]), np.nan, joint.prism.contains(translations)),
-        "engine": [scores.engine] * len(scores),
-    }
-    write_table(args.output, columns | ({"frame": poses.frames} if poses.numbered else {}))
+    check_outputs([args.output], [args.joint_file])
+    scores = score_table(joint, args.poses, args.output, engine=args.engine, ignore_collision=args.ignore_collision)
     note = "" if scores.max_raw else "; no current calibration, so raw scores only"
     print(f"{args.output}: {scores.viable.sum():,} of {len(scores):,} viable ({scores.engine}){note}", file=sys.stderr)

@@ -4,17 +4,14 @@ import argparse
 from pathlib import Path
 
 from ..._files.atomic import check_outputs
-from ..arguments import Commands, add_engine, add_joint, add_method, open_joint
-from ..sweeps import add_running, calibrate_file, check_calibratable, limit_threads, print_summary, summary_of
+from ..arguments import Commands, add_joint, open_joint
+from ..sweeps import add_scoring, limit_threads, print_summary, runner_from
 
 _BOUNDS = {
     **dict.fromkeys(("fe", "abad", "lar"), "degrees (default: all)"),
     **dict.fromkeys(("tx", "ty", "tz"), "in the joint's unit (default: the prism's)"),
 }
-_PASSED_ON = (
-    *("budget", "seed", "start", *_BOUNDS, "min_overlap", "max_gap", "min_score", "restarts", "climb", "resolution"),
-    *("engine", "workers", "scheduler", "wait", "overwrite"),
-)
+_CHOICES = ("budget", "seed", "min_overlap", "max_gap", "min_score", "restarts", "climb", "resolution")
 
 
 def add(commands: Commands) -> None:
@@ -39,24 +36,16 @@ def add(commands: Commands) -> None:
     parser.add_argument("--no-climb", dest="climb", action="store_false", help="do not end by climbing to the best")
     text = "stop once hardly any new cells of this size are found; 0 spends the whole budget (default: 1)"
     parser.add_argument("--resolution", type=float, default=1.0, metavar="DEG", help=text)
-    add_engine(parser)
-    add_method(parser)
-    parser.add_argument("--verify", action="store_true", help="have BVHTree rescore a sample of the poses")
-    parser.add_argument("--calibrate", action="store_true", help="store the largest raw in the joint file")
-    add_running(parser)
+    add_scoring(parser, "poses")
     parser.set_defaults(run=_run)
 
 
 def _run(args: argparse.Namespace) -> None:
     limit_threads()
-    from ..._api.searches import search
+    from ..._api.searches import search_plan
 
     check_outputs([args.output], [args.joint_file, args.start])
-    joint = open_joint(args)
-    if args.calibrate:
-        check_calibratable(joint, args)
-    options = {name: getattr(args, name) for name in _PASSED_ON}
-    result = search(joint, args.output, verify=args.verify or None, progress=not args.quiet, **options)
-    if args.calibrate:
-        calibrate_file(joint.sources[0], result)
-    print_summary(summary_of(result, args.output), as_json=args.json)
+    joint, bounds = open_joint(args), {name: getattr(args, name) for name in _BOUNDS}
+    plan = search_plan(joint, args.output, args.start, bounds=bounds, **{key: getattr(args, key) for key in _CHOICES})
+    with runner_from(args) as runner:
+        print_summary(runner.run(joint, plan, args.output), args.output, as_json=args.json)
