@@ -20,9 +20,11 @@ from condyle._files.motion.point_tracks import read_point_tracks
 from condyle._files.motion.poses import read_poses
 from condyle._files.motion.recordings import read_motion
 from condyle._files.trees import read_tree
+from files.meshes.glb import glb
 from shapes import slabs
 
 STORED = Path(__file__).parents[1] / "release" / "stored" / "5e6f315"
+BY_VTK = Path(__file__).parent / "meshes" / "written_by_vtk"
 POSES = "frame,fe (deg),abad,lar,tx,ty,tz\n1,10.5,0,-2,2,0,0.25\n2,20,1,3e-1,2.5,0.5,0\n"
 NEWICK = "((a:1,'b b':1.5)[note]:2,(c:2,d_d:0.5):1e-1);\n"
 NEXUS = "#NEXUS\nbegin trees;\ntranslate 1 a, 2 b, 3 c;\ntree one = [&R] ((1:1,2:1):2,3:3);\nend;\n"
@@ -86,6 +88,9 @@ def clean_inputs():
         "binary.stl": (box.export(file_type="stl"), read_mesh),
         "text.stl": (box.export(file_type="stl_ascii"), read_mesh),
         "mesh.obj": (box.export(file_type="obj"), read_mesh),
+        "mesh.off": (box.export(file_type="off"), read_mesh),
+        "mesh.glb": (glb(nodes=[{"children": [1], "scale": [1, 2, 3]}, {"mesh": 0}]), read_mesh),
+        **{path.name: (path.read_bytes(), read_mesh) for path in sorted(BY_VTK.iterdir())},
         "joint.toml": ((STORED / "planar" / "joint.toml").read_bytes(), _joint),
         "sweep.condyle": ((STORED / "sweep.condyle").read_bytes(), condyle.load_result),
         "sweep.partial": ((STORED / "unfinished_sweep.condyle.partial").read_bytes(), lambda p: Checkpoint(p).read()),

@@ -16,6 +16,7 @@ from condyle._files.meshes.mesh_file import read_mesh, write_ply
 from condyle._geometry.mesh import Mesh
 from condyle._joints.prism import Prism
 from files.clean_inputs import STORED, clean_inputs
+from files.meshes.glb import INDICES, POSITIONS, glb
 from shapes import slabs
 
 resource = pytest.importorskip("resource", reason="only Unix can cap a process")
@@ -68,6 +69,24 @@ def huge_picture(path):
     path.write_bytes(clean[:12] + header + struct.pack(">I", zlib.crc32(header)) + clean[33:])
 
 
+def vtp_bomb(path):
+    """It states three points, and its array unpacks to 2,000 MB."""
+    packer = zlib.compressobj()
+    start, more = (packer.compress(bytes(10**6)) + packer.flush(zlib.Z_FULL_FLUSH) for _ in range(2))
+    packed = start + more * 1999
+    points = '<Points><DataArray type="Float32" format="appended" offset="0"/></Points>'
+    xml = VTP.format(3, 0) + points + '</Piece></PolyData><AppendedData encoding="raw">_'
+    path.write_bytes(xml.encode() + struct.pack("<4I", 1, 36, 36, len(packed)) + packed)
+
+
+def glb_of(**changes):
+    return lambda path: path.write_bytes(glb(**changes))
+
+
+VTP = '<VTKFile type="PolyData" compressor="vtkZLibDataCompressor"><PolyData>'
+VTP += '<Piece NumberOfPoints="{}" NumberOfPolys="{}">\n'
+VTK = "# vtk DataFile Version 4.2\n\nBINARY\nDATASET POLYDATA\n"
+ENTITIES = "".join(f'<!ENTITY e{n + 1} "{f"&e{n};" * 10}">' for n in range(10))
 CHECK, VOLUME, SWEEP = ["check", "{}"], ["volume", "{}"], ["sweep", JOINT, "-o", "out"]
 SCORE = ["score", JOINT, "--poses", "{}", "-o", "out"]
 PGLS = ["pgls", "data.csv", "{}", "--x", "x", "--y", "y"]
@@ -79,6 +98,18 @@ CASES = {
     "faces.stl": (CHECK, sparse(bytes(80) + struct.pack("<I", 20_000_001), 84 + 50 * 20_000_001), "20,000,000 tri"),
     "faces.obj": (CHECK, repeated("v 0 0 0\n", "f 1\n", 20_000_001), "20,000,000 triangles"),
     "corners.obj": (CHECK, repeated("v 0 0 0\nf", " 1", 10_001, "\n"), "10,000 corners"),
+    "faces.vtp": (CHECK, sparse((VTP.format(3, 20_000_001) + "\n" * 2**23).encode(), 2 * 10**9), "20,000,000 tri"),
+    "bomb.vtp": (CHECK, vtp_bomb, "not of the size that it states"),
+    "entities.vtp": (CHECK, repeated(f'<!DOCTYPE a [<!ENTITY e0 "0 0 0">{ENTITIES}]><a>&e10;</a>', "", 0), "damaged"),
+    "faces.vtk": (CHECK, sparse(f"{VTK}POLYGONS 20000001 80000004\n".encode(), 2 * 10**9), "20,000,000 triangles"),
+    "hollow.vtk": (CHECK, repeated(f"{VTK}POINTS 60000000 double\n", "", 0), "shorter than its header says"),
+    "faces.off": (CHECK, repeated("OFF\n3 20000001 0\n", "", 0), "20,000,000 triangles"),
+    "copies.glb": (
+        CHECK,
+        glb_of(accessors=[POSITIONS, INDICES | {"count": 30_000}], nodes=[{"mesh": 0}] * 2_001),
+        "20,000,000 triangles",
+    ),
+    "hollow.glb": (CHECK, glb_of(accessors=[POSITIONS, INDICES, {"count": 10**12}]), "shorter than its header says"),
     "large.ply": (CHECK, sparse(b"ply\n", 6_000_000_001), "6,000 MB"),
     "rows.csv": (SCORE, repeated("fe,abad,lar\n", "0,0,0\n", 10_000_101), "10,000,000 rows"),
     "columns.csv": (SCORE, repeated("fe,abad,lar", ",x", 5_000, "\n0,0,0\n"), "5,000 columns"),

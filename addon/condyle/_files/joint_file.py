@@ -252,7 +252,7 @@ def _completed(joint: Joint, frames: dict[str, Floats], ranges: dict[str, Any]) 
 
 def _read(path: Path, label: str) -> Mesh:
     try:
-        return read_mesh(path)
+        return read_mesh(path, whole_bone=label.endswith("bone"))
     except CondyleError as error:
         raise CondyleError(f"{label}: {error}") from error
 

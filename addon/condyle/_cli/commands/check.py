@@ -9,13 +9,15 @@ from ..arguments import Commands
 
 def add(commands: Commands) -> None:
     parser = commands.add_parser("check", help="name the defects of a bone's mesh")
-    parser.add_argument("mesh", metavar="MESH", type=Path, help="a PLY, OBJ or STL file")
+    parser.add_argument("mesh", metavar="MESH", type=Path, help="a PLY, OBJ, STL, VTP, VTK, OFF or GLB file")
     parser.add_argument("--unit", help="um, mm, cm, in or m; with it, the bone's size is checked too")
     parser.add_argument("--json", action="store_true", help="print one JSON object")
     parser.set_defaults(run=_check)
 
     parser = commands.add_parser("fit", help="fit a cylinder, plane or sphere to a patch")
-    parser.add_argument("mesh", metavar="MESH", type=Path, help="a PLY, OBJ or STL file; results are in its unit")
+    parser.add_argument(
+        "mesh", metavar="MESH", type=Path, help="a PLY, OBJ, STL, VTP, VTK, OFF or GLB file; results are in its unit"
+    )
     parser.add_argument("--shape", choices=("cylinder", "plane", "sphere"), required=True)
     parser.add_argument("--json", action="store_true", help="print one JSON object")
     parser.set_defaults(run=_fit)

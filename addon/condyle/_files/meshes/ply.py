@@ -1,4 +1,4 @@
-"""The vertices and faces of a PLY file. Errors are as in `polygon_files`."""
+"""The reader of PLY files, in text or binary."""
 
 import re
 import struct
@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from ..._arrays import Ints
 from ..._limits import MAX_LINE
-from .polygon_files import Polygons, check_counts, text_blocks
+from .polygons import SHORT, Polygons, check_counts, text_blocks, with_strips
 
 _TYPES = {
     name: code
@@ -31,7 +31,6 @@ _TYPES = {
 # The numbers of a text file are read as a binary one of doubles, in this machine's order.
 _ORDERS = {"ascii": "=", "binary_little_endian": "<", "binary_big_endian": ">"}
 _END = re.compile(rb"(?<=[\r\n])[ \t]*end_header[ \t]*(?:\r?\n|\r|\Z)", re.IGNORECASE)
-_SHORT = "it is shorter than its header says"
 
 
 class _Property(NamedTuple):
@@ -69,15 +68,19 @@ def ply_polygons(stream: BinaryIO) -> Polygons:
         found, place = _columns(body, place, count, stored, order)
         for (key, code, _), (values, sizes) in zip(properties, found, strict=True):
             # Through the declared type, so that a text file and a binary one give the same mesh.
-            with np.errstate(all="ignore"):
-                columns[f"{name} {key}"] = values.astype(code, copy=False) if code in "ef" else values, sizes
+            columns[f"{name} {key}"] = values.astype(code, copy=False) if code in "ef" else values, sizes
     if body[place:] not in (b"", b"\n", b"\r\n"):
         raise ValueError("it is longer than its header says")
     if not all(f"vertex {axis}" in columns for axis in "xyz"):
         raise ValueError("its vertices have no x, y and z")
     vertices = np.stack([columns[f"vertex {axis}"][0] for axis in "xyz"], axis=1)
     faces = columns.get("face vertex_indices") or columns.get("face vertex_index")
-    return Polygons(vertices, *faces or (np.empty(0, int), np.empty(0, int)))
+    polygons = Polygons(vertices, *faces or (np.empty(0, int), np.empty(0, int)))
+    if not (strips := columns.get("tristrips vertex_indices")):
+        return polygons
+    # A strip ends at a -1, or with its row.
+    corners = np.insert(strips[0].astype(float), np.cumsum(strips[1]), -1)
+    return with_strips(polygons, corners[corners != -1], np.diff(np.flatnonzero(corners == -1), prepend=-1) - 1)
 
 
 def _header(stream: BinaryIO) -> tuple[str, list[_Element]]:
@@ -109,7 +112,7 @@ def _header(stream: BinaryIO) -> tuple[str, list[_Element]]:
 def _columns(body: bytes, place: int, count: int, properties: list[_Property], order: str) -> tuple[list[_Column], int]:
     """An element's columns and the place after it. It is read in one piece if every row is laid out as its first."""
     if count * sum(struct.calcsize(order + (counter or code)) for _, code, counter in properties) > len(body) - place:
-        raise ValueError(_SHORT)
+        raise ValueError(SHORT)
     first, end = _row_by_row(body, place, min(count, 1), properties, order)
     if count and count * (end - place) <= len(body) - place:
         fields: list[Any] = []
@@ -137,10 +140,10 @@ def _row_by_row(
             size = 1
             if counter:
                 if place + counter.size > len(body):
-                    raise ValueError(_SHORT)
+                    raise ValueError(SHORT)
                 (size,), place = counter.unpack_from(body, place), place + counter.size
             if not 0 <= size * width <= len(body) - place or size % 1:
-                raise ValueError(_SHORT)
+                raise ValueError(SHORT)
             start, place = place, place + int(size) * width
             values += body[start:place]
             sizes.append(int(size))

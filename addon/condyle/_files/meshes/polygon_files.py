@@ -1,63 +1,22 @@
-"""The vertices and faces of OBJ and STL files, and what the PLY reader shares with them.
-
-Damage shows as ValueError, whose text is the cause. A passed limit is a CondyleError that lacks the file's name.
-"""
+"""The readers of OBJ, OFF and STL files."""
 
 import io
 import re
 from array import array
 from collections.abc import Iterator
-from typing import Any, BinaryIO, NamedTuple
+from itertools import islice
+from typing import Any, BinaryIO
 
 import numpy as np
-from numpy.typing import NDArray
 
-from ..._arrays import Floats, Ints
-from ..._errors import CondyleError
-from ..._limits import MAX_LINE, MAX_TRIANGLES, MAX_VERTICES
-from ..inputs import decoded, without_marks
+from ..._arrays import Floats
+from .polygons import SHORT, Polygons, check_counts, text_blocks
 
-_BLOCK = 1 << 22
-_TEXT_SAMPLE = 128
+_OFF_START = re.compile(r"(?:st)?c?n?off")
 _STL_HEADER = 84
 _STL_TRIANGLE = np.dtype([("normal", "<f4", 3), ("corners", "<f4", (3, 3)), ("attribute", "<u2")])
 _STL_NAME = re.compile(r"solid.*")
 _STL_VERTEX = re.compile(r"vertex\s+(\S+)\s+(\S+)\s+(\S+)\s+(?=[ve])")
-
-
-class Polygons(NamedTuple):
-    """(n, 3) vertices; the corners of all faces in one row; and how many of them each face has."""
-
-    vertices: Floats
-    corners: NDArray[Any]
-    sizes: Ints
-
-
-def check_counts(triangles: int, vertices: int = 0) -> None:
-    for count, limit, name in ((triangles, MAX_TRIANGLES, "triangles"), (vertices, MAX_VERTICES, "vertices")):
-        if count > limit:
-            raise CondyleError(f"has more than the limit of {limit:,} {name}; decimate it")
-
-
-def text_blocks(stream: BinaryIO, start: int = 0) -> Iterator[str]:
-    """Whole lines from byte `start` on, in lower case, with plain line ends and with decimal commas as points."""
-    stream.seek(0)
-    # A mesh may be too large to hold as text, so its start stands for the whole.
-    if (found := decoded(stream.read(_TEXT_SAMPLE))) is None:
-        raise ValueError("it is not lines of text")
-    stream.seek(start)
-    text = io.TextIOWrapper(stream, found[1], errors="replace")
-    try:
-        while block := text.read(_BLOCK):
-            rest = text.readline(MAX_LINE)
-            while rest.endswith("\\\n") and len(rest) < MAX_LINE and (more := text.readline(MAX_LINE)):
-                rest += more
-            if len(rest) >= MAX_LINE or "\0" in (block := block + rest).rstrip("\0"):
-                raise ValueError("it is not lines of text")
-            yield without_marks(block).rstrip("\0\x1a").lower().replace(",", ".")
-    finally:
-        if not stream.closed:
-            text.detach()
 
 
 def obj_polygons(stream: BinaryIO) -> Polygons:
@@ -83,20 +42,63 @@ def obj_polygons(stream: BinaryIO) -> Polygons:
     return Polygons(np.array(vertices).reshape(-1, 3), np.array(corners) - 1, np.array(sizes))
 
 
+def off_polygons(stream: BinaryIO) -> Polygons:
+    """Colours and normals follow the numbers that we need on each line, and are left out.
+
+    trimesh's reader would take a file that is cut off, and fold concave faces over themselves.
+    """
+    lines = (words for block in text_blocks(stream) for words in _lines_of_words(block))
+    first = " ".join(next(lines, []))
+    if not (keyword := _OFF_START.match(first)):
+        raise ValueError("it does not begin with `OFF`")
+    counts = first[keyword.end() :].split() or next(lines, [])
+    if len(counts) < 2 or not (counts[0] + counts[1]).isdecimal():
+        raise ValueError("it does not state its numbers of vertices and faces in text")
+    check_counts(int(counts[1]), int(counts[0]))
+    vertices, corners, sizes = array("d"), array("q"), array("q")
+    for words in islice(lines, int(counts[0])):
+        vertices.extend(map(float, words[:3]) if len(words) >= 3 else _too_few(words))
+    for words in lines:
+        if not 0 <= (size := int(words[0])) < len(words):
+            raise ValueError("a face does not have as many corners as it states")
+        corners.extend(map(int, words[1 : size + 1]))
+        sizes.append(size)
+        if len(sizes) > int(counts[1]):
+            raise ValueError("it is longer than its header says")
+    if len(sizes) < int(counts[1]):
+        raise ValueError(SHORT)
+    return Polygons(np.array(vertices).reshape(-1, 3), np.array(corners), np.array(sizes))
+
+
+def _lines_of_words(block: str) -> Iterator[list[str]]:
+    return filter(None, map(str.split, re.sub("#.*", "", block).split("\n")))
+
+
 def stl_polygons(stream: BinaryIO) -> Polygons:
-    """Binary files may begin with `solid` too, so it is the length that tells them from text."""
+    """Binary files may begin with `solid` too, so it is their count of triangles that tells them from text."""
     length = stream.seek(0, io.SEEK_END)
     stream.seek(0)
     header = stream.read(_STL_HEADER)
     count = int.from_bytes(header[-4:], "little")
-    if length == _STL_HEADER + count * _STL_TRIANGLE.itemsize:
-        check_counts(count)
-        vertices = np.frombuffer(stream.read(), _STL_TRIANGLE)["corners"].reshape(-1, 3)
-    elif b"\0" in header[-4:] and b"s\0o\0l\0i\0d" not in header.lower():
-        raise ValueError(f"its length is not that of the {count:,} triangles that it states")
-    else:
+    room, spare = divmod(length - _STL_HEADER, _STL_TRIANGLE.itemsize)
+    wide_text = b"s\0o\0l\0i\0d" in header.lower() or b"s\0\0\0o" in header.lower()
+    if (count, spare) != (room, 0) and (wide_text or (count > room and b"\0" not in header[-4:])):
         vertices = _stl_text(stream)
+    else:
+        # Some programs leave the count at 0, and some add bytes after the last triangle.
+        count = count or room + bool(spare)
+        check_counts(min(count, room))
+        records = np.frombuffer(stream.read(min(count + 1, max(room, 0)) * _STL_TRIANGLE.itemsize), _STL_TRIANGLE)
+        if count > room or any(map(_is_triangle, records[count:])):
+            raise ValueError(f"its length is not that of the {count:,} triangles that it states")
+        vertices = records["corners"][:count].reshape(-1, 3)
     return Polygons(vertices, np.arange(len(vertices), dtype=np.int32), np.full(len(vertices) // 3, 3))
+
+
+def _is_triangle(record: Any) -> bool:
+    """Tell a triangle that the count leaves out from padding or a note."""
+    size = np.linalg.norm(record["normal"].astype(float))
+    return bool(record["corners"].any() and (size == 0 or abs(size - 1) < 0.01))
 
 
 def _stl_text(stream: BinaryIO) -> Floats:
