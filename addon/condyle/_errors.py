@@ -2,7 +2,8 @@
 
 import io
 import sys
-from collections.abc import Callable, Iterator
+import warnings
+from collections.abc import Callable, Collection, Iterator
 from contextlib import contextmanager
 
 
@@ -12,6 +13,15 @@ class CondyleError(Exception):
 
 class CondyleWarning(UserWarning):
     """Input that Condyle used, but that deserves a second look."""
+
+
+def warn(message: str, stacklevel: int = 2) -> None:
+    warnings.warn(message, CondyleWarning, stacklevel=stacklevel + 1)
+
+
+def check_choice(name: str, value: object, allowed: Collection[str]) -> None:
+    if value not in allowed:
+        raise CondyleError(f"{name} must be one of {', '.join(allowed)}, not {value!r}")
 
 
 @contextmanager

@@ -7,6 +7,7 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
+from typing import Generic
 
 from .._errors import CondyleError, CondyleWarning
 from .._explore.analysis.comparison import compare
@@ -16,6 +17,7 @@ from .._explore.search.plan import SearchPlan
 from .._explore.sweep.plan import Plan, Rows
 from .._files.result_file import SUFFIX, load_result, result_name
 from .._jobs.background import Tell
+from .._jobs.runs import AnyPlan
 from .._jobs.store import Store
 from .._joints.joint import Joint
 from .figures import plot_comparison
@@ -45,27 +47,34 @@ def output_in(folder: Path, joint: Joint, plan: Plan | SearchPlan, engine: str) 
 
 
 @dataclass(frozen=True, eq=False)
-class Sweeping:
-    """A sweep into `folder`. With a `variation`, the sweep is repeated with that change and the two are compared."""
-
+class _Exploring(Generic[AnyPlan]):
     joint: Joint
-    plan: Plan
+    plan: AnyPlan
     engine: str
     workers: int | None
     folder: Path
-    variation: str | None = None
 
-    @property
+    @cached_property
     def output(self) -> Path:
         return output_in(self.folder, self.joint, self.plan, self.engine)
 
-    @cached_property
+    def _runner(self, tell: Tell) -> Runner:
+        return Runner(engine=self.engine, workers=self.workers, verify=True, tell=tell, previews=True)
+
+
+@dataclass(frozen=True, eq=False)
+class Sweeping(_Exploring[Plan]):
+    """A sweep into `folder`. With a `variation`, it is repeated with that change and the two are compared."""
+
+    variation: str | None = None
+
+    @property
     def identity(self) -> object:
         """Equal for two requests of the same work."""
         return self.output, self.variation
 
     def __call__(self, tell: Tell) -> Outcome:
-        with _runner(self, tell) as runner:
+        with self._runner(tell) as runner:
             result = runner.run(self.joint, self.plan, self.output, self._unrefined())
             if self.variation is None:
                 return Outcome(_findings(result), runner.warnings, self.output)
@@ -87,26 +96,15 @@ class Sweeping:
         return None
 
 
-@dataclass(frozen=True, eq=False)
-class Searching:
+class Searching(_Exploring[SearchPlan]):
     """A search into `folder`."""
-
-    joint: Joint
-    plan: SearchPlan
-    engine: str
-    workers: int | None
-    folder: Path
-
-    @cached_property
-    def output(self) -> Path:
-        return output_in(self.folder, self.joint, self.plan, self.engine)
 
     @property
     def identity(self) -> object:
         return self.output
 
     def __call__(self, tell: Tell) -> Outcome:
-        with _runner(self, tell) as runner:
+        with self._runner(tell) as runner:
             return Outcome(_findings(runner.run(self.joint, self.plan, self.output)), runner.warnings, self.output)
 
 
@@ -129,10 +127,6 @@ class Comparing:
 
     def __call__(self, tell: Tell) -> Outcome:
         return _compared(load_result(self.first), load_result(self.second), self.output, tell)
-
-
-def _runner(work: Sweeping | Searching, tell: Tell) -> Runner:
-    return Runner(engine=work.engine, workers=work.workers, verify=True, tell=tell, previews=True)
 
 
 def _findings(result: Result) -> list[str]:

@@ -1,6 +1,5 @@
 """Mass properties and turning agility."""
 
-import warnings
 from collections.abc import Sequence
 from dataclasses import asdict, fields
 from pathlib import Path
@@ -12,7 +11,7 @@ from .._body.inertia import MassProperties
 from .._body.loft import loft
 from .._body.parts import Tissue
 from .._body.slicing import Leg
-from .._errors import CondyleError, CondyleWarning
+from .._errors import CondyleError, warn
 from .._files.atomic import check_outputs
 from .._files.body import specimens
 from .._files.body.bodies import Built, Recipe, Scaling, read_body
@@ -143,7 +142,7 @@ def describe(
         raise CondyleError(f"the method {method} finds no volume in so few sections")
     specimen = formulas.specimen_of(masses, ilium, muscle)
     for message in specimen.warnings:
-        warnings.warn(message, CondyleWarning, stacklevel=3)
+        warn(message, 3)
     found = _properties(masses.axial) | {
         "method": method,
         "length": body.axial.span[1] - body.axial.span[0],

@@ -1,11 +1,11 @@
 """Figures and reports of a result."""
 
-import warnings
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 from .._arrays import Floats
-from .._errors import CondyleError, CondyleWarning
+from .._errors import CondyleError, check_choice, warn
 from .._explore.analysis.comparison import Comparison, compare
 from .._explore.analysis.coupling import coupling_of
 from .._explore.analysis.measured import Motion
@@ -47,36 +47,29 @@ def plot(
     from .._figures import style
     from .._figures.maps import map_figure
 
-    kind = style.format_of(Path(output))
+    style.format_of(Path(output))
     check_outputs([output], [result, poses, against])
     check_threshold(threshold)
-    for name, value, allowed in (("view", view, VIEWS), ("colour", colour, COLOURS)):
-        if value not in allowed:
-            raise CondyleError(f"{name} must be one of {', '.join(allowed)}, not {value!r}")
+    check_choice("view", view, VIEWS)
+    check_choice("colour", colour, COLOURS)
     if not 30 <= dpi <= 1200:
         raise CondyleError(f"dpi must be from 30 to 1200, not {dpi:g}")
     if against is not None:
         if poses is not None or high_only or (view, colour) != ("all", "score"):
             raise CondyleError("a difference map takes a threshold and cosine correction, but no poses, view or colour")
-        plot_comparison(
-            compare(result_from(result), result_from(against), threshold), Path(output), cosine=cosine, dpi=dpi
-        )
+        comparison = compare(result_from(result), result_from(against), threshold)
+        plot_comparison(comparison, Path(output), cosine=cosine, dpi=dpi)
         return
     result = result_from(result)
     if view in SEARCH_VIEWS:
         if poses is not None or cosine or colour != "score":
             raise CondyleError(f"a {view} plot takes no poses, colour or cosine correction")
-        with style.styled():
-            content = style.rendered(_search_figure(result, view, threshold, high_only), kind, dpi)
-        write_bytes(Path(output), content)
+        style.save(Path(output), partial(_search_figure, result, view, threshold, high_only), dpi)
         return
     pose_map = PoseMap(result, _rotations(poses), colour, threshold, cosine)
     if cosine and pose_map.flexion_alone:
-        message = "flexion alone cannot be cosine-corrected; it is drawn as if abad were 0"
-        warnings.warn(message, CondyleWarning, stacklevel=2)
-    with style.styled():
-        content = style.rendered(map_figure(pose_map, view, high_only=high_only), kind, dpi)
-    write_bytes(Path(output), content)
+        warn("flexion alone cannot be cosine-corrected; it is drawn as if abad were 0")
+    style.save(Path(output), partial(map_figure, pose_map, view, high_only=high_only), dpi)
 
 
 def _search_figure(result: Result, view: str, threshold: float, high_only: bool) -> Any:
@@ -87,21 +80,11 @@ def _search_figure(result: Result, view: str, threshold: float, high_only: bool)
     return coupling_figure(result, coupling_of(result, threshold if high_only else None), threshold)
 
 
-def plot_comparison(
-    comparison: Comparison,
-    output: Path,
-    names: tuple[str, str] | None = None,
-    *,
-    cosine: bool = False,
-    dpi: float = 300,
-) -> None:
+def plot_comparison(comparison: Comparison, output: Path, *, cosine: bool = False, dpi: float = 300) -> None:
     from .._figures import style
     from .._figures.differences import difference_figure
 
-    kind = style.format_of(output)
-    with style.styled():
-        content = style.rendered(difference_figure(comparison, names, cosine=cosine), kind, dpi)
-    write_bytes(output, content)
+    style.save(output, partial(difference_figure, comparison, cosine=cosine), dpi)
 
 
 def report(

@@ -1,6 +1,5 @@
 """Measured motion: reading it, scoring it and writing it."""
 
-import warnings
 from pathlib import Path
 from typing import Any
 
@@ -8,8 +7,8 @@ import numpy as np
 
 from .._arrays import Flags, Floats
 from .._engines import create_engine
-from .._errors import CondyleError, CondyleWarning
-from .._explore.analysis.measured import Motion, score_frames, tidied
+from .._errors import CondyleError, warn
+from .._explore.analysis.measured import Motion, tidied
 from .._explore.analysis.regions import check_threshold
 from .._explore.lookup import locate
 from .._explore.result import HIGH_SCORE, Result
@@ -20,6 +19,7 @@ from .._files.tables.table import write_table
 from .._joints.joint import Joint
 from .._joints.pose import DEGREES_OF_FREEDOM
 from .inputs import File, joint_from, result_from
+from .scores import score_rows
 
 
 def motion(
@@ -61,7 +61,8 @@ def motion(
     scored = poses.present & (engine is not None and poses.given > 1)
     crossing, raw = np.zeros(len(poses), dtype=bool), np.full(len(poses), np.nan)
     if engine is not None and scored.any():
-        crossing, raw = score_frames(create_engine(joint, engine), configurations, ignore_collision=ignore_collision)
+        scores = score_rows(create_engine(joint, engine), configurations, ignore_collision)
+        crossing, raw = scored & ~scores.viable, scores.raw
     measured = Motion(
         frames=poses.frames,
         configurations=configurations,
@@ -85,7 +86,7 @@ def _calibration(joint: Joint, result: Result | None) -> float | None:
     if result.fingerprint == joint.fingerprint:
         return max(result.max_raw or 0, joint.max_raw or 0) or None
     message = f"the result is of another joint ({result.name}), or {joint.name} has changed since; only its map is used"
-    warnings.warn(message, CondyleWarning, stacklevel=3)
+    warn(message, 3)
     return joint.max_raw
 
 

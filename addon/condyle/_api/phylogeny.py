@@ -1,6 +1,5 @@
 """Regression and ANCOVA across the tips of a tree."""
 
-import warnings
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
@@ -8,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from .._arrays import Floats
-from .._errors import CondyleError, CondyleWarning
+from .._errors import CondyleError, warn
 from .._files import trees
 from .._files.atomic import check_outputs
 from .._files.body import specimens
@@ -105,16 +104,16 @@ def compare(
         if gap.any():
             _refuse_or_drop(f"{table.path} has no `{column}` for {taxa.listed(np.array(names)[gap].tolist())}", drop)
     tree, rows = _matched(tree, names, names, str(table.path), drop, np.any(list(gaps.values()), axis=0).tolist())
-    kept, labels = [names[row] for row in rows], [x, y]
+    kept, columns = [names[row] for row in rows], [(x, log in ("x", "both")), (y, log in ("y", "both"))]
     traits = traits[:, rows]
-    for index in (index for index, axis in enumerate("xy") if log in (axis, "both")):
+    for index in (index for index, (_, logged) in enumerate(columns) if logged):
         if (traits[index] <= 0).any():
             bad = taxa.listed(np.array(kept)[traits[index] <= 0].tolist())
-            raise CondyleError(f"`{labels[index]}` has no logarithm, being zero or negative, for {bad}")
-        traits[index], labels[index] = np.log10(traits[index]), f"log10({labels[index]})"
+            raise CondyleError(f"`{columns[index][0]}` has no logarithm, being zero or negative, for {bad}")
+        traits[index] = np.log10(traits[index])
     line = regress(tree.covariance(), traits[0], traits[1], lambda_)
     tests = ancova(line, groups[rows].tolist(), kept) if group else None
-    return Comparison(tree, kept, labels[0], labels[1], line, tests, len(rows) if bands == "evomap" else line.fit.df)
+    return Comparison(tree, kept, columns, line, tests, len(rows) if bands == "evomap" else line.fit.df)
 
 
 def summary(comparison: Comparison, at: Sequence[float] | None = None) -> dict[str, Any]:
@@ -135,8 +134,7 @@ def summary(comparison: Comparison, at: Sequence[float] | None = None) -> dict[s
         "se_slope": float(line.fit.errors[1]),
         "lambda_fixed": line.interval is None,
         "lambda_interval": line.interval and list(line.interval),
-        "x": comparison.x_name,
-        "y": comparison.y_name,
+        **{axis: f"log10({name})" if log else name for axis, (name, log) in zip("xy", comparison.columns, strict=True)},
         "n": len(line.x),
         "sigma2": line.fit.sigma2,
         "r2": line.r2,
@@ -166,7 +164,7 @@ def _trait(table: Table, column: str) -> Floats:
 def _refuse_or_drop(fault: str, drop: bool) -> None:
     if not drop:
         raise CondyleError(f"{fault}. Correct this, or ask to drop unmatched taxa")
-    warnings.warn(f"{fault}. These are left out", CondyleWarning, stacklevel=3)
+    warn(f"{fault}. These are left out", 3)
 
 
 def _matched(

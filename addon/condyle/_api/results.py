@@ -1,12 +1,11 @@
 """Summaries, tables and volumes of a result."""
 
-import warnings
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from .._errors import CondyleWarning
+from .._errors import warn
 from .._explore.analysis.coupling import Coupling, coupling_of
 from .._explore.analysis.diagnostics import describe_agreement, describe_stop
 from .._explore.analysis.regions import check_threshold
@@ -73,7 +72,7 @@ def export(path: Path, output: Path, threshold: float | None, layout: str) -> No
     else:
         write_scores(output, result)
     if result.provisional and result.max_raw and (layout == "condyle" or threshold is not None):
-        warnings.warn("the scores are provisional: only part of pose space was visited", CondyleWarning, stacklevel=1)
+        warn("the scores are provisional: only part of pose space was visited", 1)
 
 
 def coupling(path: Path, output: Path | None, threshold: float | None) -> Coupling:

@@ -1,13 +1,14 @@
 """Scoring given poses."""
 
-import warnings
 from pathlib import Path
 
 import numpy as np
 from numpy.typing import ArrayLike
 
+from .._arrays import Floats
 from .._engines import create_engine
-from .._errors import CondyleError, CondyleWarning
+from .._engines.protocol import Engine
+from .._errors import CondyleError, warn
 from .._files.atomic import check_outputs
 from .._files.motion.poses import read_poses
 from .._files.tables.table import write_table
@@ -27,7 +28,19 @@ def score(joint: Joint | File, poses: ArrayLike, *, engine: str = "compiled", ig
     present, translated = ~np.isnan(rows[:, 0]), ~np.isnan(rows[:, 3])
     if ignore_collision and (present & ~translated).any():
         raise CondyleError("ignoring collisions needs tx, ty and tz: the best translation is always a viable one")
-    scorer = create_engine(joint, engine)
+    scores = score_rows(create_engine(joint, engine), rows, ignore_collision)
+    if outside := int((~joint.prism.contains(rows[translated, 3:])).sum()):
+        warn(f"{joint.name}: poses outside the prism: {outside}. The score hardly sees a gap, so theirs may mislead")
+    if joint.calibration and joint.max_raw is None:
+        warn(f"{joint.name}: the calibration is stale, as the joint has changed since: only raw scores are given")
+    elif joint.calibration and joint.calibration.provisional:
+        warn(f"{joint.name}: scores are provisional: the calibration comes from a sweep of part of pose space")
+    return scores
+
+
+def score_rows(scorer: Engine, rows: Floats, ignore_collision: bool) -> Scores:
+    """Scores of (n, 6) rows. Those without translations get the prism's best, and those without angles none."""
+    rows, present, translated = rows.copy(), ~np.isnan(rows[:, 1]), ~np.isnan(rows[:, 3])
     viable, subscores = np.zeros(len(rows), dtype=bool), np.full((len(rows), len(SUBSCORES)), np.nan)
     raw, gap = np.full((2, len(rows)), np.nan)
     parts = (
@@ -37,8 +50,7 @@ def score(joint: Joint | File, poses: ArrayLike, *, engine: str = "compiled", ig
     for chosen, part in parts:
         rows[chosen], viable[chosen], subscores[chosen] = part.configurations, part.viable, part.subscores
         raw[chosen], gap[chosen] = part.raw, part.gap
-    _warn(joint, int((~joint.prism.contains(rows[translated, 3:])).sum()))
-    return Scores(rows, viable, subscores, raw, gap, scorer.name, joint.max_raw)
+    return Scores(rows, viable, subscores, raw, gap, scorer.name, scorer.joint.max_raw)
 
 
 def score_table(joint: Joint, table: Path, output: Path, *, engine: str, ignore_collision: bool) -> Scores:
@@ -62,7 +74,7 @@ def score_table(joint: Joint, table: Path, output: Path, *, engine: str, ignore_
     return scores
 
 
-def pose_rows(poses: ArrayLike) -> np.ndarray:
+def pose_rows(poses: ArrayLike) -> Floats:
     """Rows of 3 or 6 numbers as (n, 6) configurations, with NaN for the translations that were not given."""
     try:
         given = np.array(poses, dtype=float, ndmin=2)
@@ -76,15 +88,3 @@ def pose_rows(poses: ArrayLike) -> np.ndarray:
     for row in np.flatnonzero(partly | np.isinf(rows).any(axis=1))[:1]:
         raise CondyleError(f"pose {row + 1} has a number that is missing or not finite")
     return rows
-
-
-def _warn(joint: Joint, outside: int) -> None:
-    messages = []
-    if outside:
-        messages.append(f"poses outside the prism: {outside}. The score hardly sees a gap, so theirs may mislead")
-    if joint.calibration and joint.max_raw is None:
-        messages.append("the calibration is stale, as the joint has changed since: only raw scores are given")
-    elif joint.calibration and joint.calibration.provisional:
-        messages.append("scores are provisional: the calibration comes from a sweep of part of pose space")
-    for message in messages:
-        warnings.warn(f"{joint.name}: {message}", CondyleWarning, stacklevel=3)

@@ -1,12 +1,11 @@
 """A whole animal, and what it weighs."""
 
-import warnings
 from dataclasses import dataclass
 from itertools import permutations
 
 import numpy as np
 
-from .._errors import CondyleError, CondyleWarning
+from .._errors import CondyleError, warn
 from .._geometry.mesh import Mesh, joined
 from .inertia import MassProperties, combined
 from .loft import loft
@@ -66,15 +65,14 @@ class Body:
                 raise CondyleError(f"the air space {space.name} reaches outside the body, at x = {where:.4g} m")
         for one, other in permutations(self.air, 2):
             if one.contains(points[other], -_WALL_SLACK).mean() > 0.01:
-                message = f"the air spaces {one.name} and {other.name} overlap, and what they share is removed twice"
-                warnings.warn(message, CondyleWarning, stacklevel=2)
+                warn(f"the air spaces {one.name} and {other.name} overlap, and what they share is removed twice")
                 break
         length = self.axial.span[1] - self.axial.span[0]
         if length > _LONGEST:
-            warnings.warn(f"the body is {length:,.0f} m long; check its unit or its scale", CondyleWarning, 2)
+            warn(f"the body is {length:,.0f} m long; check its unit or its scale")
         densest = max(tissue.density for tissue in self.axial.tissues)
         if 1 != densest < _LEAST_LIKELY_DENSITY:
-            warnings.warn(f"densities are in kg/m³, and {densest:g} looks like g/cm³", CondyleWarning, stacklevel=2)
+            warn(f"densities are in kg/m³, and {densest:g} looks like g/cm³")
 
     @property
     def methods(self) -> tuple[str, ...]:

@@ -1,12 +1,11 @@
 """The mass of a closed mesh."""
 
-import warnings
 from itertools import pairwise
 
 import numpy as np
 
 from .._arrays import Flags, Floats, Ints, dot
-from .._errors import CondyleError, CondyleWarning
+from .._errors import CondyleError, warn
 from .._geometry.mesh import Mesh
 from .._geometry.solid import Solid
 from .._geometry.topology import edges_of, flipped, welded, winding
@@ -85,9 +84,9 @@ def _cavities(mesh: Mesh, shell: Ints, volumes: Floats, name: str) -> Flags:
             hollow[inner] ^= within.all()
             overlap |= bool(within.any() and not within.all())
     if overlap:
-        warnings.warn(f"{name} has shells that overlap, and what they share counts twice", CondyleWarning, 3)
+        warn(f"{name} has shells that overlap, and what they share counts twice", 3)
     if hollow.any():
-        warnings.warn(f"{name} has inner shells ({hollow.sum()}), which count as air spaces", CondyleWarning, 3)
+        warn(f"{name} has inner shells ({hollow.sum()}), which count as air spaces", 3)
     return hollow
 
 

@@ -1,14 +1,13 @@
 """From outlines in lateral and dorsal view to a body's sections."""
 
 import math
-import warnings
 from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
 from .._arrays import Floats
-from .._errors import CondyleError, CondyleWarning
+from .._errors import CondyleError, warn
 from .body import Body
 from .outlines import Chords, chords
 from .parts import Part, Tissue
@@ -69,8 +68,7 @@ def sliced(
     along, top = _cut(drawing.dorsal * scale, count, "dorsal")
     match = (x[-1] - x[0]) / (along[-1] - along[0])
     if drawing.one_scale and abs(match - 1) > _SAME_LENGTH:
-        message = f"the dorsal outline is {1 / match:.0%} as long as the lateral one, and has been scaled to match"
-        warnings.warn(message, CondyleWarning, stacklevel=2)
+        warn(f"the dorsal outline is {1 / match:.0%} as long as the lateral one, and has been scaled to match")
     _check_facing(side.lengths, top.lengths)
     # A tail drawn curving sideways is straightened: the method is for a body that is symmetric about its midline.
     midline = np.average(top.middles, weights=top.lengths) if drawing.one_scale else 0.0
@@ -97,16 +95,12 @@ def _cut(outline: Floats, count: int, view: str) -> tuple[Floats, Chords]:
     stations = np.linspace(outline[:, 0].min(), outline[:, 0].max(), count + 1)
     cut = chords(outline, stations)
     if (cut.pieces > 1).mean() > _IN_PIECES:
-        warnings.warn(
-            f"{(cut.pieces > 1).sum()} slices cut the {view} outline in several pieces, which are taken as one "
-            "section; close the jaws and leave out the limbs",
-            CondyleWarning,
-            stacklevel=3,
-        )
+        message = f"{(cut.pieces > 1).sum()} slices cut the {view} outline in several pieces, which are taken as one "
+        warn(message + "section; close the jaws and leave out the limbs", 3)
     return stations, cut
 
 
 def _check_facing(depths: Floats, widths: Floats) -> None:
     depths, widths = depths / depths.max(), widths / widths.max()
     if np.abs(depths - widths[::-1]).sum() + 0.01 * len(depths) < 0.6 * np.abs(depths - widths).sum():
-        warnings.warn("the lateral and dorsal outlines seem to face opposite ways", CondyleWarning, stacklevel=3)
+        warn("the lateral and dorsal outlines seem to face opposite ways", 3)

@@ -1,6 +1,6 @@
 """The engines that score a joint, behind one protocol."""
 
-from .._errors import CondyleError
+from .._errors import CondyleError, check_choice
 from .._joints.joint import Joint
 from .protocol import Engine
 
@@ -9,16 +9,15 @@ ENGINES = ("compiled", "bvhtree")
 
 def create_engine(joint: Joint, name: str) -> Engine:
     """The named engine and never another. Making one takes a second or so: keep it."""
+    check_choice("engine", name, ENGINES)
     try:
         if name == "compiled":
             from .compiled import CompiledEngine
 
             return CompiledEngine(joint)
-        if name == "bvhtree":
-            from .bvhtree import BVHTreeEngine
+        from .bvhtree import BVHTreeEngine
 
-            return BVHTreeEngine(joint)
+        return BVHTreeEngine(joint)
     except ImportError as error:
         needs = "Numba" if name == "compiled" else "Blender, or the bpy wheel of Condyle's `blender` extra"
         raise CondyleError(f"the {name} engine needs {needs} ({error})") from error
-    raise CondyleError(f"engine must be one of {', '.join(ENGINES)}, not {name!r}")

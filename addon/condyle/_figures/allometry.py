@@ -1,7 +1,5 @@
 """Agility against mass by group, and any phylogenetic regression with its bands."""
 
-import re
-import warnings
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
@@ -12,7 +10,7 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import FuncFormatter, LogLocator, NullFormatter
 
 from .._arrays import Floats
-from .._errors import CondyleError, CondyleWarning
+from .._errors import CondyleError, warn
 from .._files.atomic import write_bytes
 from .._phylo.ancova import false_positive_risk
 from .._phylo.comparison import Comparison
@@ -40,7 +38,7 @@ def plot_agility(path: Path, rows: Sequence[Mapping[str, Any]], index: str) -> N
     if not known:
         raise CondyleError(f"no specimen has both a {index} index and a leg's mass, so there is nothing to plot")
     if lacking := [row["taxon"] for row in rows if not all(row in some for some in known.values())]:
-        warnings.warn(f"for want of values, the plot leaves out {listed(lacking)}", CondyleWarning, stacklevel=2)
+        warn(f"for want of values, the plot leaves out {listed(lacking)}")
     groups = sorted({row["group"] or "" for row in rows})
     with styled():
         figure = Figure((PAGE if len(known) > 1 else COLUMN, 0.85 * COLUMN), layout="constrained")
@@ -78,7 +76,7 @@ def plot_regression(path: Path, comparison: Comparison) -> None:
         axes.plot(x, bands.fitted, color="black", linewidth=1, label="PGLS line")
         axes.fill_between(x, *bands.confidence.T, color="0.88", linewidth=0, zorder=0, label="95% confidence")
         axes.plot(x, bands.prediction, "--", color="0.4", linewidth=0.6, label=["95% prediction", "_"])
-        axes.set(xlim=x[[0, -1]], xlabel=_label(comparison.x_name), ylabel=_label(comparison.y_name))
+        axes.set(xlim=x[[0, -1]], xlabel=_label(*comparison.columns[0]), ylabel=_label(*comparison.columns[1]))
         axes.set_title(_caption(comparison), loc="left")
         axes.spines[["top", "right"]].set_visible(False)
         figure.legend(loc="outside right center")
@@ -110,15 +108,13 @@ def _plain_log_ticks(axes: Axes) -> None:
     axes.xaxis.set_minor_formatter(NullFormatter())
 
 
-def _label(name: str) -> str:
-    logged = re.fullmatch(r"log10\((.*)\)", name)
-    column = logged[1] if logged else name
+def _label(column: str, logged: bool) -> str:
     known = {"mass_kg": _MASS} | {
         f"agility_{index}_{stance}": f"{title}, {words}{unit}"
         for index, (title, unit) in _INDICES.items()
         for stance, words in _STANCES.items()
     }
-    return "log10 " * bool(logged) + known.get(column, printable(column))
+    return "log10 " * logged + known.get(column, printable(column))
 
 
 def _caption(comparison: Comparison) -> str:

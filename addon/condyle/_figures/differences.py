@@ -15,9 +15,9 @@ _FIRST, _SECOND, _BOTH = "#67a9cf", "#f1a340", "#3b3b4f"
 _NEITHER, _ONE_ONLY = "#cfcfcf", "#5d9c59"
 
 
-def difference_figure(comparison: Comparison, names: tuple[str, str] | None = None, *, cosine: bool = False) -> Figure:
+def difference_figure(comparison: Comparison, *, cosine: bool = False) -> Figure:
     """Above: the second map less the first, each with its best score along the hidden axis. Below: their regions."""
-    first, second = (style.printable(name) for name in names or names_of(comparison))
+    first, second = (style.printable(name) for name in names_of(comparison))
     chart = chart_of(comparison.first, cosine=cosine)
     points, sizes = chart.place(comparison.rotations), comparison.cell
     figure = Figure(figsize=(style.PAGE, 5.2), layout="constrained")

@@ -2,7 +2,7 @@
 
 import io
 import warnings
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
@@ -16,6 +16,7 @@ from matplotlib.ticker import FixedLocator, Locator, MaxNLocator
 
 from .._arrays import Floats
 from .._errors import CondyleError
+from .._files.atomic import write_bytes
 from .chart import Chart, Raster
 
 # Inches: a journal's two columns and its one.
@@ -60,6 +61,11 @@ def rendered(figure: Figure, kind: str, dpi: float) -> bytes:
     stream = io.BytesIO()
     figure.savefig(stream, format=kind, dpi=dpi, metadata=_METADATA[kind])
     return stream.getvalue()
+
+
+def save(path: Path, draw: Callable[[], Figure], dpi: float) -> None:
+    with styled():
+        write_bytes(path, rendered(draw(), format_of(path), dpi))
 
 
 def printable(name: str) -> str:

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from .._arrays import Flags, Ints
-from .._errors import CondyleError
+from .._errors import check_choice
 from .cleanup import stray_shells
 from .mesh import Mesh
 from .topology import Edges, components, edges_of, slivers
@@ -30,8 +30,8 @@ class Defect:
 
 def check_bone(mesh: Mesh, unit: str | None = None) -> list[Defect]:
     """Every defect, the gravest first. The scale is checked only with a unit."""
-    if unit is not None and unit not in METRES:
-        raise CondyleError(f"the unit must be one of {', '.join(METRES)}, not {unit!r}")
+    if unit is not None:
+        check_choice("the unit", unit, METRES)
     welding = welding_of(mesh)
     edges, (inner, loose) = edges_of(welding.mesh), stray_shells(welding.mesh)
     outer = (inner < 0) & (loose < 0)

@@ -33,11 +33,11 @@ def welding_of(mesh: Mesh) -> Welding:
     return Welding(whole, np.where(distance == 0, face, -1))
 
 
-def check_usable(mesh: Mesh) -> None:
+def check_usable(mesh: Mesh, label: str = "the mesh") -> None:
     if not len(mesh.faces):
-        raise CondyleError("the mesh is empty: it has no faces")
+        raise CondyleError(f"{label} is empty: it has no faces")
     if not np.isfinite(mesh.vertices).all():
-        raise CondyleError("the mesh has non-finite coordinates (NaN or infinity)")
+        raise CondyleError(f"{label} has non-finite coordinates (NaN or infinity)")
 
 
 def checked_faces(mesh: Mesh, faces: Ints) -> Ints:

@@ -10,7 +10,7 @@ import numpy as np
 
 from .._engines import ENGINES, create_engine
 from .._engines.protocol import Engine
-from .._errors import CondyleError
+from .._errors import CondyleError, check_choice
 from .._explore.analysis.diagnostics import agreement
 from .._explore.result import Result
 from .._explore.search.plan import SearchPlan
@@ -46,8 +46,7 @@ class Run(ABC, Generic[AnyPlan]):
     _hopeless: ClassVar[tuple[type[CondyleError], ...]] = ()
 
     def __post_init__(self) -> None:
-        if self.engine not in ENGINES:
-            raise CondyleError(f"engine must be one of {', '.join(ENGINES)}, not {self.engine!r}")
+        check_choice("engine", self.engine, ENGINES)
         self.computed, self.ran = 0, False
 
     def run(self, pool: Pool, report: Report = lambda _: None) -> Result:

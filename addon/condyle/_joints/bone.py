@@ -11,6 +11,7 @@ from .._geometry.mesh import Mesh
 from .._geometry.proximity import nearest
 from .._geometry.solid import Solid, solid_of
 from .._geometry.topology import edges_of, flipped, slivers, welded, winding
+from .._geometry.welding import check_usable
 from .._limits import MAX_PATCH_FACES
 from .pose import nearest_rigid
 
@@ -54,7 +55,7 @@ def in_frame(bone: Bone, role: str, names: tuple[str, ...]) -> FramedBone:
 
 def cleaned(mesh: Mesh, patches: Mapping[str, Mesh], role: str) -> tuple[Solid, dict[str, Mesh]]:
     """The bone's solid and its patches, welded and facing outward, still in mesh coordinates."""
-    _check_mesh(mesh, f"the {role} bone")
+    check_usable(mesh, f"the {role} bone")
     solid = solid_of(mesh)
     if solid is None:
         raise CondyleError(f"the {role} bone has only zero-area faces")
@@ -74,15 +75,8 @@ def check_frame(frame: Floats, role: str) -> None:
         raise CondyleError(f"the {role} frame is mirrored (left-handed): reverse one of its axes")
 
 
-def _check_mesh(mesh: Mesh, label: str) -> None:
-    if not len(mesh.faces):
-        raise CondyleError(f"{label} is empty: it has no faces")
-    if not np.isfinite(mesh.vertices).all():
-        raise CondyleError(f"{label} has non-finite coordinates (NaN or infinity)")
-
-
 def _clean_patch(patch: Mesh, solid: Solid, label: str) -> Mesh:
-    _check_mesh(patch, label)
+    check_usable(patch, label)
     patch = welded(patch)
     patch = patch.subset(~slivers(patch))
     if not len(patch.faces):

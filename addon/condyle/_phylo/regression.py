@@ -1,13 +1,12 @@
 """The PGLS line of one trait on another, its bands, and each trait's own phylogenetic signal."""
 
-import warnings
 from dataclasses import dataclass
 
 import numpy as np
 from scipy import special
 
 from .._arrays import Floats
-from .._errors import CondyleError, CondyleWarning
+from .._errors import CondyleError, warn
 from .gls import Fit, Pagel, best_lambda, lambda_interval
 
 # Scatter below this share of a trait's size is rounding error.
@@ -84,7 +83,7 @@ def regress(shared: Floats, x: Floats, y: Floats, lambda_: float | None = None) 
     model = pagel.model(line_design(x), y)
     interval: tuple[float | None, float | None] | None = None
     if lambda_ is None and pagel.is_star:
-        warnings.warn("no two tips share a branch, so lambda has no effect; it is given as 0", CondyleWarning, 2)
+        warn("no two tips share a branch, so lambda has no effect; it is given as 0")
         lambda_, interval = 0.0, (None, None)
     elif lambda_ is None:
         lambda_ = best_lambda(model)

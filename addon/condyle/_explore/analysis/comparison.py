@@ -1,13 +1,12 @@
 """Two sweeps side by side: where their scores differ, and how far their high-scoring regions overlap."""
 
-import warnings
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
 from ..._arrays import Flags, Floats, Ints
-from ..._errors import CondyleError, CondyleWarning
+from ..._errors import CondyleError, warn
 from ..result import HIGH_SCORE, Result
 from .regions import check_threshold
 
@@ -112,9 +111,9 @@ def compare(first: Result, second: Result, threshold: float = HIGH_SCORE) -> Com
     if not len(rows[0]):
         raise CondyleError("these sweeps have no rotation in common; sweep both with the same step and ranges")
     if (first.kind == "ankle") != (second.kind == "ankle"):
-        _warn("an ankle is straight at fe = 180 and other joints at 0, so these two maps do not line up")
+        warn("an ankle is straight at fe = 180 and other joints at 0, so these two maps do not line up")
     if first.grid and second.grid and first.grid.axes != second.grid.axes:
-        _warn(f"these sweeps have different grids; only the {len(rows[0]):,} rotations in both are compared")
+        warn(f"these sweeps have different grids; only the {len(rows[0]):,} rotations in both are compared")
     cell = np.maximum(first.cell[rows[0]], second.cell[rows[1]])
     return Comparison(first, second, threshold, first.rotations[rows[0]], cell, np.stack(rows))
 
@@ -126,7 +125,3 @@ def _identities(first: Floats, second: Floats) -> tuple[Ints, Ints]:
         values, ranks = np.unique(np.r_[first[:, axis], second[:, axis]].round(_DECIMALS), return_inverse=True)
         numbers = numbers * len(values) + ranks
     return numbers[: len(first)], numbers[len(first) :]
-
-
-def _warn(message: str) -> None:
-    warnings.warn(message, CondyleWarning, stacklevel=3)

@@ -5,7 +5,6 @@ from dataclasses import dataclass
 import numpy as np
 
 from ..._arrays import Flags, Floats, Ints
-from ..._engines.protocol import Engine
 from ..._joints.pose import wrapped
 from ..lookup import Located, canonical
 
@@ -84,17 +83,3 @@ def tidied(configurations: Floats, *, turning: bool) -> Floats:
         if jumps.any() and np.ptp(curve) < 360 and np.abs(np.diff(curve)[jumps]).max() < _CURVE_STEP:
             result[known, axis] = curve
     return result
-
-
-def score_frames(engine: Engine, configurations: Floats, *, ignore_collision: bool) -> tuple[Flags, Floats]:
-    """Which of (n, 6) configurations interpenetrate, and their raw. Rows without angles are passed over."""
-    crossing, raw = np.zeros(len(configurations), dtype=bool), np.full(len(configurations), np.nan)
-    translated = ~np.isnan(configurations[:, 3])
-    turned = ~np.isnan(configurations[:, 1]) & ~translated
-    if translated.any():
-        scores = engine.score(configurations[translated], ignore_collision=ignore_collision)
-        crossing[translated], raw[translated] = ~scores.viable, scores.raw
-    if turned.any():
-        scores = engine.best(configurations[turned, :3])
-        crossing[turned], raw[turned] = ~scores.viable, scores.raw
-    return crossing, raw

@@ -2,7 +2,6 @@
 
 import hashlib
 import math
-import warnings
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from numbers import Integral, Real
@@ -11,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from ..._arrays import Flags, Floats
-from ..._errors import CondyleError, CondyleWarning
+from ..._errors import CondyleError, warn
 from ..._joints.joint import Joint
 from ..._joints.pose import DEGREES_OF_FREEDOM, TRANSLATIONS
 from ..._joints.score import Scores
@@ -132,7 +131,7 @@ def plan_search(
     space = space_of(joint, bounds)
     for name, low, high in zip(TRANSLATIONS, space.low[3:], space.high[3:], strict=True):
         if (given := bounds.get(name)) is not None and not np.allclose(np.array(given, float), (low, high), atol=0):
-            _warn(f"{name} is cut back to {low:g} to {high:g}, since a search never leaves the prism")
+            warn(f"{name} is cut back to {low:g} to {high:g}, since a search never leaves the prism", 4)
     criteria = Criteria(min_overlap, max_gap, min_score, None if min_score is None else joint.max_raw)
     if min_score is not None and joint.max_raw is None:
         raise CondyleError(
@@ -160,13 +159,9 @@ def _placed(space: Space, starts: Floats) -> Floats:
         given = "the starting pose lies" if len(starts) == 1 else f"all {len(starts):,} starting poses lie"
         raise CondyleError(f"no viable seed: {given} outside the bounds or the prism")
     if not inside.all():
-        _warn(f"{(~inside).sum():,} of {len(starts):,} starting poses lie outside the bounds or the prism: left out")
+        warn(f"{(~inside).sum():,} of {len(starts):,} starting poses lie outside the bounds or the prism: left out", 4)
     loose = rotations[inside & ~translated]
     corners = np.where(_EIGHTHS, space.high[3:], space.low[3:])
     starts = np.r_[starts[inside], np.c_[loose.repeat(len(corners), axis=0), np.tile(corners, (len(loose), 1))]]
     starts = space.configurations(space.clipped(space.points(starts)))
     return starts[np.sort(np.unique(starts, axis=0, return_index=True)[1])]
-
-
-def _warn(message: str) -> None:
-    warnings.warn(message, CondyleWarning, stacklevel=5)
