@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from ._api.motion import motion
     from ._api.phylogeny import pgls
     from ._api.reviews import review
+    from ._api.rigs import rig
     from ._api.scores import score
     from ._api.searches import search
     from ._api.sweeps import sweep
@@ -41,6 +42,7 @@ _HOMES = {
     "plot": "_api.figures",
     "report": "_api.figures",
     "review": "_api.reviews",
+    "rig": "_api.rigs",
     "save_joint": "_files.joint_file",
     "scene_joint": "_blender.api",
     "score": "_api.scores",
@@ -65,6 +67,7 @@ __all__ = [
     "plot",
     "report",
     "review",
+    "rig",
     "save_joint",
     "score",
     "search",

@@ -143,11 +143,9 @@ def test_a_hinge_with_one_patch_a_bone(toe):
     np.testing.assert_allclose(as_posed(fitted)[:3], 0, atol=1)
 
 
-def test_patches_swapped_on_one_bone(toe, ostrich):
+def test_patches_swapped_on_one_bone(toe):
     with pytest.raises(CondyleError, match="swapped on one bone"):
         fit_frames("mtp", "right", anatomy(toe.proximal), swapped(anatomy(toe.distal)))
-    with pytest.warns(CondyleWarning, match="may be swapped on one bone"):
-        fit_frames("mtp", "right", anatomy(ostrich.proximal), swapped(anatomy(ostrich.distal)))
 
 
 def test_what_cannot_be_fitted_is_named(toe):

@@ -35,7 +35,7 @@ def clean_bone(mesh: Mesh, smooth: int = DEFAULT_SMOOTH, subdivide: int = 0) -> 
     mesh = _closed_shell(mesh)
     mesh = smoothed(flipped(mesh, facing_inward(mesh)), smooth)
     for _ in range(subdivide):
-        mesh = smoothed(_subdivided(mesh), smooth)
+        mesh = smoothed(subdivided(mesh), smooth)
     return mesh
 
 
@@ -112,7 +112,8 @@ def _neighbour_means(mesh: Mesh) -> csr_array:
     return coo_array((1 / np.bincount(a)[a], (a, b)), shape=(count, count)).tocsr()
 
 
-def _subdivided(mesh: Mesh) -> Mesh:
+def subdivided(mesh: Mesh) -> Mesh:
+    """Four faces for each one, with no change of shape."""
     edges = edges_of(mesh)
     (a, b, c), (ab, bc, ca) = mesh.faces.T, edges.of_face.T + len(mesh.vertices)
     faces = np.r_[np.c_[a, ab, ca], np.c_[b, bc, ab], np.c_[c, ca, bc], np.c_[ab, bc, ca]]

@@ -21,6 +21,8 @@ from .._joints.prism import Prism
 
 # A principal axis further than this from the line between the joint and the bone's middle is not its long axis.
 _LONG = np.cos(np.radians(35))
+# A bone is slender when it spreads this many times as far along one axis as along any other.
+_SLENDER = 1.5
 
 _Shape = TypeVar("_Shape", Cylinder, Plane, Sphere)
 
@@ -94,10 +96,14 @@ class Surface:
 
 
 class BoneEnds:
-    """A bone's outer surface, with the surface `near` this joint and perhaps the `far` one."""
+    """A bone's outer surface, with the surface `near` this joint and perhaps the `far` one.
 
-    def __init__(self, anatomy: Anatomy, role: str) -> None:
-        self.role, self.given = role, None
+    With `only_slender`, a squat bone's principal axis is never taken for its long axis. Joint files that leave their
+    frames to be fitted go without, so that their numbers stay as they were.
+    """
+
+    def __init__(self, anatomy: Anatomy, role: str, only_slender: bool = False) -> None:
+        self.role, self.given, self.only_slender = role, None, only_slender
         for patches in (anatomy.patches, anatomy.far_patches or anatomy.patches):
             if set(patches) not in (set(TWO_PATCHES), set(ONE_PATCH)):
                 given = " and ".join(patches) or "none"
@@ -126,12 +132,17 @@ class BoneEnds:
         if self.far is not None:
             end = self.used(self.far.cylinder) if convexity(self.far.mesh) > 0 else self.used(self.far.plane)
             return sign * unit(origin - end.centre)
-        outward, axis = unit(self.near.mesh.centroid - self.mesh.centroid), principal_axes(self.mesh)[1][2]
-        if abs(axis @ outward) > _LONG:
+        outward, (variances, (*_, axis)) = unit(self.near.mesh.centroid - self.mesh.centroid), principal_axes(self.mesh)
+        if abs(axis @ outward) > _LONG and (not self.only_slender or is_slender(variances)):
             return sign * np.sign(axis @ outward) * axis
         if self.given is None:
             warn(f"the {self.role} bone is too short to have a long axis, so its X runs through its middle; check it")
         return sign * outward
+
+
+def is_slender(variances: Floats) -> bool:
+    """Whether a bone with these principal variances, least first, has a long axis."""
+    return bool(variances[2] > _SLENDER**2 * variances[1])
 
 
 @contextmanager

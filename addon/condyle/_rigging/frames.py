@@ -18,31 +18,39 @@ _SEAT = sum(REACH) / 2
 # A given X this near the long axis is taken as the long axis.
 _AGREES = np.cos(np.radians(15))
 _ALIGNED = np.cos(np.radians(30))
-# Patches differ in size when one has this many times the other's area.
-_LARGER = 1.15
 
 
-def fit_frames(kind: str, side: str, proximal: Anatomy, distal: Anatomy) -> FittedFrames:
-    """Fits the frames that are not given, and the prism that suits the two frames, given or fitted."""
+def fit_frames(kind: str, side: str, proximal: Anatomy, distal: Anatomy, docked: Floats | None = None) -> FittedFrames:
+    """Fits the frames that are not given, and the prism that suits the two frames, given or fitted.
+
+    `docked` is a 4×4 matrix that articulates a hinge's distal mesh with its proximal one, where that is known.
+    """
     if kind not in CHOICES["kind"]:
         raise CondyleError(f"kind must be one of {', '.join(CHOICES['kind'])}, not {kind!r}")
     if side not in CHOICES["side"]:
         raise CondyleError(f"side must be right or left, not {side!r}")
-    bones = BoneEnds(proximal, "proximal"), BoneEnds(distal, "distal")
+    bones = BoneEnds(proximal, "proximal", docked is not None), BoneEnds(distal, "distal", docked is not None)
     if kind not in HINGE_KINDS:
         return fit_one_pair(kind, side, bones, (proximal.frame, distal.frame))
-    reversed_roles = convexity(bones[0].near.mesh) < 0 < convexity(bones[1].near.mesh)
+    bulges = [convexity(bone.near.mesh) for bone in bones]
+    reversed_roles = bulges[0] < 0 < bulges[1] if docked is None else bulges[0] < bulges[1]
     convex, concave = bones[::-1] if reversed_roles else bones
     cylinder = convex.used(convex.near.cylinder)
-    head, socket = _at_condyles(convex), _at_ungual(concave) if kind == "ungual" else _at_cotyles(concave)
-    # The point of the concave bone at which the condyles' centre sits.
-    seat = socket.origin + (1 if reversed_roles else -1) * _SEAT * cylinder.radius * _long_axis_in_use(concave, socket)
+    head = _at_condyles(convex)
+    if reversed_roles and docked is not None:
+        socket = _carried(head, docked, concave)
+        seat = socket.origin
+    else:
+        socket = _at_ungual(concave) if kind == "ungual" else _at_cotyles(concave)
+        # The point of the concave bone at which the condyles' centre sits.
+        along = _long_axis_in_use(concave, socket)
+        seat = socket.origin + (1 if reversed_roles else -1) * _SEAT * cylinder.radius * along
     if reversed_roles:
         # The prism turns with flexion, so the fixed origin has to be on the axis of flexion.
         axes, pivots = [Axes(seat, socket.distal, socket.medial), head], (seat, cylinder.centre)
     else:
         axes, pivots = [head, socket], (cylinder.centre, seat)
-    if any(bone.given is None for bone in bones):
+    if docked is None and any(bone.given is None for bone in bones):
         axes = _with_sides_settled(bones, axes, medial_sign(kind, side))
         _check_sides(bones, axes, pivots, cylinder.radius)
     fixed, mobile = (
@@ -60,6 +68,13 @@ def _at_condyles(bone: BoneEnds) -> Axes:
     """Z is the cylinder's axis, and X gives way to it."""
     cylinder = bone.near.cylinder
     return Axes(cylinder.centre, _square_to(bone.long_axis(cylinder.centre), cylinder.axis, bone), cylinder.axis)
+
+
+def _carried(head: Axes, docked: Floats, bone: BoneEnds) -> Axes:
+    """The origin and Z of the condyles as they sit in a concave proximal bone, whose own long axis gives X."""
+    bone.used(bone.near.plane)
+    origin, medial = docked[:3, :3] @ head.origin + docked[:3, 3], docked[:3, :3] @ head.medial
+    return Axes(origin, _square_to(bone.long_axis(origin), medial, bone), medial)
 
 
 def _at_cotyles(bone: BoneEnds) -> Axes:
@@ -114,18 +129,11 @@ def _check_sides(
     """A fitted Z follows the patches' names, so a swap on one bone would only turn that bone over."""
     if bones[0].near.medial is None or bones[1].near.medial is None:
         return
-    if np.linalg.norm(pivots[0] - pivots[1]) < radius:
-        agreement = axes[0].medial @ axes[1].medial
-        if agreement < -_ALIGNED:
-            raise CondyleError(
-                "the medial and lateral patches are swapped on one bone: "
-                "the proximal medial patch faces the distal lateral patch"
-            )
-        if agreement > _ALIGNED:
-            return
-    ratios = [bone.near.patches["medial"].areas.sum() / bone.near.patches["lateral"].areas.sum() for bone in bones]
-    if min(ratios) < 1 / _LARGER and max(ratios) > _LARGER:
-        warn("the medial and lateral patches may be swapped on one bone: medial is the larger on only one of the two")
+    if np.linalg.norm(pivots[0] - pivots[1]) < radius and axes[0].medial @ axes[1].medial < -_ALIGNED:
+        raise CondyleError(
+            "the medial and lateral patches are swapped on one bone: "
+            "the proximal medial patch faces the distal lateral patch"
+        )
 
 
 def _prism_for(fixed: Floats, mobile: Floats, pivots: tuple[Floats, Floats], cylinder: Cylinder) -> Prism:

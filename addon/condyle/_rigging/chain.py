@@ -1,0 +1,260 @@
+"""From raw scans to joints that are ready to score, a whole toe or foot at a time. See docs/rigging.md."""
+
+import warnings
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from itertools import count
+
+import numpy as np
+
+from .._arrays import Floats, Ints
+from .._errors import CondyleError, CondyleWarning, check_choice
+from .._geometry.checks import METRES, PLAUSIBLE
+from .._geometry.cleanup import DEFAULT_SMOOTH
+from .._geometry.mesh import Mesh
+from .._joints.bone import Bone
+from .._joints.joint import CHOICES, Calibration, Joint
+from .._joints.pose import configurations_of, wrapped
+from .._joints.rigging import Rigging, patches_digest
+from .._version import VERSION
+from .anatomy import Anatomy, Fit
+from .cautions import Caution, residuals_of
+from .frames import fit_frames
+from .mating.ends import Shell
+from .pivots import ROLES, pivots_of
+from .prisms import fitted_prism
+from .review import review
+from .scans import Link, Scan, cleaned_scan, direction, joint_names, vector
+from .surfaces import Surfaces, medial_in_place, own_directions, surfaces_of
+
+Progress = Callable[[int, int], object]
+
+
+@dataclass(frozen=True, eq=False)
+class RiggedJoint:
+    """A joint made from two scans. Its bones are the cleaned scans, each still in its own scan's coordinates.
+
+    faces: for "proximal" and "distal", each patch by name, as indices of the cleaned bone's faces.
+    fits: the shapes that set the frames.
+    configuration: fe, abad, lar, tx, ty, tz of the scans if they lie `articulated`, else of a straight, seated pose.
+    best_raw: the largest raw that a quick search found, or None if no pose was viable. It is no proof of a good rig.
+    """
+
+    name: str
+    link: Link
+    joint: Joint
+    faces: dict[str, dict[str, Ints]]
+    fits: tuple[Fit, ...]
+    configuration: tuple[float, ...]
+    articulated: bool
+    best_raw: float | None
+    cautions: tuple[Caution, ...]
+
+
+@dataclass(frozen=True, eq=False)
+class FailedJoint:
+    """A link that could not be rigged. The `message` says why."""
+
+    name: str
+    link: Link
+    message: str
+
+
+def rig_bones(
+    scans: Sequence[Scan],
+    links: Sequence[Link],
+    side: str,
+    unit: str,
+    *,
+    placed: bool,
+    smooth: int = DEFAULT_SMOOTH,
+    progress: Progress | None = None,
+) -> list[RiggedJoint | FailedJoint]:
+    """One result for each link, in order. A joint that fails loses no other; a bad argument raises CondyleError.
+
+    placed: whether the scans lie in one space, articulated or roughly so. Then the most proximal scan needs `dorsal`.
+        Otherwise every scan needs `dorsal` and `distal`.
+    progress: called with the steps finished and their total.
+    """
+    _check(scans, links, side, unit, placed, smooth)
+    chain = _Chain(scans, links, side, unit, placed, smooth)
+    used = sorted({bone for link in links for bone in (link.proximal, link.distal)})
+    steps = [(chain.clean, bone) for bone in used]
+    steps += [(step, place) for step in (chain.find_surfaces, chain.rig) for place in range(len(links))]
+    for done, (step, place) in zip(count(), steps):
+        if progress:
+            progress(done, len(steps))
+        step(place)
+    if progress:
+        progress(len(steps), len(steps))
+    return [chain.results[place] for place in range(len(links))]
+
+
+def _check(scans: Sequence[Scan], links: Sequence[Link], side: str, unit: str, placed: bool, smooth: int) -> None:
+    choices = [("side", side, CHOICES["side"]), ("unit", unit, tuple(METRES))]
+    for key, value, allowed in [*choices, *(("kind", link.kind, CHOICES["kind"]) for link in links)]:
+        check_choice(key, value, allowed)
+    if not (isinstance(smooth, int) and 0 <= smooth <= 1000):
+        raise CondyleError(f"smooth must be a whole number of passes from 0 to 1000, not {smooth!r}")
+    parents = {link.distal: link.proximal for link in links}
+    bones = {*parents, *parents.values()}
+    if not links or not bones <= set(range(len(scans))):
+        raise CondyleError("a rig needs at least one joint, and two of the scans at each")
+    if len(parents) < len(links) or any(_root(parents, bone) in parents for bone in bones):
+        raise CondyleError("the joints must form a tree, in which each bone hangs from one other")
+    for bone in sorted(bones):
+        scan = scans[bone]
+        if not placed:
+            if scan.dorsal is None or scan.distal is None:
+                raise CondyleError(
+                    f"{scan.name} has coordinates of its own, so it needs a dorsal and a distal direction"
+                )
+            own_directions(scan, side)
+        elif bone not in parents:
+            if scan.dorsal is None:
+                raise CondyleError(f"say which way is dorsal on {scan.name}: the shapes of bones cannot tell")
+            direction(scan.dorsal, f"the dorsal direction of {scan.name}")
+
+
+def _root(parents: dict[int, int], bone: int) -> int:
+    """The most proximal bone above this one, or some bone of the loop that it hangs from."""
+    for _ in parents:
+        bone = parents.get(bone, bone)
+    return bone
+
+
+class _Chain:
+    """The work in hand. Bones are known by their places among the scans, and joints by theirs among the links."""
+
+    def __init__(
+        self, scans: Sequence[Scan], links: Sequence[Link], side: str, unit: str, placed: bool, smooth: int
+    ) -> None:
+        self.scans, self.links, self.names = scans, links, joint_names(scans, links)
+        self.side, self.unit, self.placed, self.smooth = side, unit, placed, smooth
+        self.bones: dict[int, Shell | str] = {}
+        self.surfaces: dict[int, Surfaces] = {}
+        self.results: dict[int, RiggedJoint | FailedJoint] = {}
+
+    def clean(self, bone: int) -> None:
+        try:
+            self.bones[bone] = cleaned_scan(self.scans[bone].mesh, self.smooth)
+        except CondyleError as error:
+            self.bones[bone] = f"{self.scans[bone].name}: {error}"
+
+    def find_surfaces(self, place: int) -> None:
+        link = self.links[place]
+        try:
+            scans, bones = (self.scans[link.proximal], self.scans[link.distal]), self._pair(link)
+            self.surfaces[place] = surfaces_of(link, scans, bones, self.side, self._medial(link))
+        except (CondyleError, np.linalg.LinAlgError) as error:
+            self.results[place] = FailedJoint(self.names[place], link, str(error))
+
+    def rig(self, place: int) -> None:
+        if place not in self.surfaces:
+            return
+        try:
+            self.results[place] = self._rigged(place)
+        except CondyleError as error:
+            self.results[place] = FailedJoint(self.names[place], self.links[place], str(error))
+
+    def _pair(self, link: Link) -> tuple[Shell, Shell]:
+        proximal, distal = self.bones[link.proximal], self.bones[link.distal]
+        if isinstance(proximal, str) or isinstance(distal, str):
+            raise CondyleError(proximal if isinstance(proximal, str) else distal)
+        return proximal, distal
+
+    def _medial(self, link: Link) -> Floats | None:
+        """Flexion changes dorsal from bone to bone of a chain in one space, but leaves medial as it is."""
+        if not self.placed:
+            return None
+        root = _root({each.distal: each.proximal for each in self.links}, link.proximal)
+        first = link if link.proximal == root else next(each for each in self.links if each.proximal == root)
+        return medial_in_place(self._pair(first), self.scans[root], self.side)
+
+    def _patches(self, place: int, role: int) -> dict[str, Mesh]:
+        mesh = self._pair(self.links[place])[role].mesh
+        return {name: mesh.subset(faces) for name, faces in self.surfaces[place].patches[role].items()}
+
+    def _anatomy(self, place: int, role: int) -> Anatomy:
+        """A bone's other end sets its long axis, if it has one joint there and that was found beyond doubt."""
+        link = self.links[place]
+        bone = (link.proximal, link.distal)[role]
+        others = [at for at, each in enumerate(self.links) if (each.distal, each.proximal)[role] == bone]
+        sure = len(others) == 1 and others[0] in self.surfaces and not self.surfaces[others[0]].doubts
+        far = self._patches(others[0], 1 - role) if sure else {}
+        return Anatomy(self._pair(link)[role].mesh, self._patches(place, role), far if len(far) == 2 else {})
+
+    def _rigged(self, place: int) -> RiggedJoint:
+        link, surfaces = self.links[place], self.surfaces[place]
+        anatomy = self._anatomy(place, 0), self._anatomy(place, 1)
+        with warnings.catch_warnings(record=True) as caught:
+            warnings.simplefilter("always", CondyleWarning)
+            fitted = fit_frames(link.kind, self.side, *anatomy, surfaces.docked)
+        doubts = [*surfaces.doubts, *(str(each.message) for each in caught if each.category is CondyleWarning)]
+        joint = Joint(
+            name=self.names[place],
+            kind=link.kind,
+            side=self.side,
+            unit=self.unit,
+            proximal=Bone(anatomy[0].mesh, anatomy[0].patches, fitted.proximal),
+            distal=Bone(anatomy[1].mesh, anatomy[1].patches, fitted.distal),
+            prism=fitted.prism,
+            rays_from=ROLES[surfaces.concave],
+        )
+        scanned = _configuration(joint, np.eye(4)) if surfaces.articulated else None
+        record = self._record(link, joint, scanned, doubts)
+        joint = replace(joint, prism=fitted_prism(joint, scanned), rigging=record)
+        found = review(joint)
+        shown = scanned or _straight(joint, surfaces.docked) or found.best_configuration
+        if found.best_raw:
+            joint = replace(joint, calibration=Calibration(found.best_raw, joint.fingerprint, provisional=True))
+        return RiggedJoint(
+            name=joint.name,
+            link=link,
+            joint=joint,
+            faces=dict(zip(ROLES, surfaces.patches, strict=True)),
+            fits=fitted.fits,
+            configuration=shown or _configuration(joint, np.eye(4) if surfaces.docked is None else surfaces.docked),
+            articulated=surfaces.articulated,
+            best_raw=found.best_raw,
+            cautions=found.cautions,
+        )
+
+    def _record(self, link: Link, joint: Joint, scanned: tuple[float, ...] | None, doubts: list[str]) -> Rigging:
+        pair = self.scans[link.proximal], self.scans[link.distal]
+        root = self.scans[_root({each.distal: each.proximal for each in self.links}, link.proximal)]
+        told = [root] if self.placed else pair
+        for scan, bone in zip(pair, (joint.proximal, joint.distal), strict=True):
+            if not PLAUSIBLE[0] <= bone.mesh.size * METRES[self.unit] <= PLAUSIBLE[1]:
+                doubts.append(f"{scan.name} would be {bone.mesh.size:.3g} {self.unit} long; check the unit")
+        return Rigging(
+            method="mated",
+            condyle_version=VERSION,
+            sources=tuple(scan.source or scan.name for scan in pair),
+            smoothing=self.smooth,
+            dorsal=tuple(tuple(vector(scan.dorsal, "dorsal")) for scan in told),
+            distal=tuple(tuple(vector(scan.distal, "distal")) for scan in told if scan.distal is not None),
+            oriented=True,
+            residuals={name: round(share, 4) for name, share in residuals_of(joint, pivots_of(joint)).items()},
+            scanned=scanned,
+            patches_digest=patches_digest(joint.proximal.patches, joint.distal.patches),
+            doubts=tuple(doubts),
+        )
+
+
+def _configuration(joint: Joint, placement: Floats) -> tuple[float, ...]:
+    """The configuration in which the distal mesh lies at a 4×4 placement in the proximal mesh's coordinates."""
+    relative = np.linalg.inv(joint.proximal.frame) @ placement @ joint.distal.frame
+    return tuple(configurations_of(relative, turning=joint.turning).tolist())
+
+
+def _straight(joint: Joint, docked: Floats | None) -> tuple[float, ...] | None:
+    """The best pose of a straight hinge, turned about as it was docked; None if it cannot be straight."""
+    if docked is None:
+        return None
+    from .._engines import create_engine
+
+    _, abad, lar = np.round(_configuration(joint, docked)[:3])
+    fe = wrapped(180.0 * (joint.kind == "ankle"))
+    found = create_engine(joint, "compiled").best(np.array([[fe, 0, 0], [fe, abad, lar]]), prune=False)
+    return tuple(found.configurations[np.nanargmax(found.raw)].tolist()) if (found.raw > 0).any() else None

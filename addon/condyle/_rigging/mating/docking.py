@@ -1,0 +1,94 @@
+"""Seats the concave bone on a trochlea. Flexion does not change the seat, so the pose in the scans hardly matters."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+from scipy.optimize import minimize
+
+from ..._arrays import Floats, dot, unit
+from .cloud import Cloud, quantiles
+from .ends import End
+from .trochlea import Trochlea, biweight
+
+# In radii: the gap left for cartilage, how far from it a point still counts, and the gap at which bones push apart.
+GAP, _BAND, _CONTACT = 0.12, 0.4, 0.06
+_PUSH = 3.0
+# A normal counts for nothing once it is this far from facing the trochlea's (a chord).
+_LEAN = 0.9
+# Docking stays near the directions given, because a bone may fit as well the wrong way round.
+_TRUST = np.radians(30)
+_TWISTS = np.radians([0, -15, 15])
+
+
+@dataclass(frozen=True, eq=False)
+class Socket:
+    """The `trochlea` as it sits in the concave bone's coordinates. `turn` is its angle from the start, in degrees."""
+
+    trochlea: Trochlea
+    turn: float
+
+
+def dock(trochlea: Trochlea, span: tuple[float, float], end: End) -> Socket:
+    """The place of the trochlea, between two heights along its axis, at which most of a concave end faces it."""
+    scale, sideways = scale_of(trochlea, span), np.cross(end.outward, end.medial)
+    cloud = end.cloud.subset(end.cloud.normals @ end.outward > -0.2)
+
+    def placed(values: Floats) -> Trochlea:
+        centre = middle + scale * values[:3] @ [end.outward, end.medial, sideways]
+        axis = unit(end.medial + values[3:] @ [end.outward, sideways])
+        return replace(trochlea, centre=centre - np.mean(span) * axis, axis=axis)
+
+    def cost(values: Floats) -> float:
+        stray = max(np.hypot(*values[3:]) - np.tan(_TRUST), 0)
+        return float(10 * stray**2 - _facing(placed(values), span, cloud) / scale**2)
+
+    middle = end.middle + (trochlea.radius + GAP * scale) * end.outward
+    starts = []
+    for twist in _TWISTS:
+        grid = [np.array([x, 0, y, 0, np.tan(twist)]) for x in np.linspace(-0.6, 0.6, 7) for y in (-0.4, 0, 0.4)]
+        starts.append(min(grid, key=cost))
+    found = [
+        minimize(cost, start, method="BFGS", options={"eps": 1e-4, "gtol": 2e-3, "maxiter": 40}) for start in starts
+    ]
+    best = placed(min(found, key=lambda result: result.fun).x)
+    return Socket(best, float(np.degrees(np.arccos(min(best.axis @ end.medial, 1)))))
+
+
+def scale_of(trochlea: Trochlea, span: tuple[float, float]) -> float:
+    """The length that gaps are measured in: the radius, unless the trochlea is nearly flat for its width."""
+    return min(trochlea.radius, 0.75 * (span[1] - span[0]))
+
+
+def _facing(trochlea: Trochlea, span: tuple[float, float], cloud: Cloud) -> float:
+    """The area that faces the trochlea across the gap, less a penalty for what lies in it."""
+    scale = scale_of(trochlea, span)
+    heights, gaps, normals = trochlea.offsets(cloud.points)
+    lean, gaps = cloud.normals + normals, gaps / scale
+    inside = np.minimum(heights - span[0], span[1] - heights) / scale
+    ramp = np.clip(inside / 0.3 + 0.5, 0, 1)
+    close = biweight((gaps - GAP) / _BAND) * np.maximum(1 - dot(lean, lean) / _LEAN**2, 0) ** 2
+    depth = np.maximum(_CONTACT - gaps, 0) / GAP
+    push = _PUSH * (np.sqrt(1 + depth**2) - 1) * np.clip(inside / 0.3, 0, 1)
+    return float(cloud.areas @ (close * ramp**2 * (3 - 2 * ramp) - push))
+
+
+def ray_hits(trochlea: Trochlea, span: tuple[float, float], cloud: Cloud) -> tuple[Floats, Floats, Floats]:
+    """For each point's normal, the length to the trochlea, the height of the hit, and the cosine of the incidence.
+
+    A ray that misses has an infinite length.
+    """
+    steps = np.linspace(-0.3, 1.2, 31) * scale_of(trochlea, span)
+    gaps = np.array([trochlea.offsets(cloud.points + step * cloud.normals)[1] for step in steps])
+    entering = (gaps[:-1] > 0) & (gaps[1:] <= 0)
+    first, ray = entering.argmax(axis=0), np.arange(len(cloud.points))
+    before, after = gaps[first, ray], gaps[first + 1, ray]
+    hit = entering.any(axis=0)
+    lengths = steps[first] + (steps[1] - steps[0]) * np.where(hit, before / np.where(hit, before - after, 1), 0)
+    heights, _, normals = trochlea.offsets(cloud.points + lengths[:, None] * cloud.normals)
+    hit &= (span[0] <= heights) & (heights <= span[1])
+    return np.where(hit, lengths, np.inf), heights, -dot(normals, cloud.normals)
+
+
+def usual_gap(lengths: Floats, areas: Floats) -> float:
+    """The length that the nearest fifth of the rays' area stays within."""
+    return float(quantiles(lengths, areas, 0.2))

@@ -1,0 +1,121 @@
+"""The end of a bone that takes part in a joint, as far as rough directions or a neighbouring bone show it."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from ..._arrays import Flags, Floats, dot, unit
+from ..._errors import CondyleError
+from ..._geometry.fits import principal_axes
+from ..._geometry.mesh import Mesh
+from ..anatomy import is_slender
+from .cloud import Cloud, cloud_of, quantiles, thickness
+
+# An end is sampled this many times across its width, out to this many widths from its middle.
+_SAMPLES, _REACH = 32, 1.3
+# The tip of a bone is as deep as this share of its width.
+_DEPTH = 0.5
+# And at least this share of the bone's thickness, so that it reaches past a malleolus or a lip.
+_LEAST_DEPTH = 0.7
+# A principal axis further than this from the line between a joint and the bone's middle is not its long axis.
+_LONG = np.cos(np.radians(35))
+_FACING = np.cos(np.radians(55))
+_LEAST_POINTS = 20
+
+
+@dataclass(frozen=True, eq=False)
+class Shell:
+    """A whole bone as one closed, outward-facing mesh."""
+
+    mesh: Mesh
+
+    @cached_property
+    def thickness(self) -> float:
+        return thickness(self.mesh)
+
+    @cached_property
+    def cloud(self) -> Cloud:
+        """All of the bone, sampled just finely enough to find its ends."""
+        return cloud_of(self.mesh, max(self.thickness / 12, np.sqrt(self.mesh.areas.sum() / 20_000)))
+
+    def towards(self, point: Floats) -> Floats:
+        """The unit vector from the bone's middle to its end at a point: its long axis, if it has one that way."""
+        line, (variances, (*_, axis)) = unit(point - self.mesh.centroid), principal_axes(self.mesh)
+        return np.sign(axis @ line) * axis if abs(axis @ line) > _LONG and is_slender(variances) else line
+
+
+@dataclass(frozen=True, eq=False)
+class End:
+    """One end of a bone. `face` flags the points that look towards the other bone, along the unit vector `outward`.
+
+    `medial` is a unit vector square to `outward`. Both are rough: fits start from them and do not keep them.
+    """
+
+    mesh: Mesh
+    cloud: Cloud
+    face: Flags
+    outward: Floats
+    medial: Floats
+
+    @cached_property
+    def middle(self) -> Floats:
+        return self.cloud.mean(self.face)
+
+    @cached_property
+    def width(self) -> float:
+        return _extent(self.cloud, self.face, self.medial)
+
+    @cached_property
+    def curvature(self) -> float:
+        """The face's typical curvature in the plane of flexion: 1/radius on condyles, and below 0 in cotyles."""
+        face = self.cloud.subset(self.face)
+        pairs = face.tree.query_pairs(0.35 * self.width, output_type="ndarray")
+        steps, turns = (np.subtract(*values[pairs.T]) for values in (face.points, face.normals))
+        lengths = dot(steps, steps)
+        kept = (np.abs(steps @ self.medial) < face.spacing) & (lengths > (0.12 * self.width) ** 2)
+        if not kept.any():
+            return 0.0
+        return float(quantiles((dot(steps, turns) / lengths)[kept], face.areas[pairs[kept]].prod(axis=1), 0.5))
+
+
+def tip(bone: Shell, outward: Floats, medial: Floats) -> End:
+    """The bone's extreme along the unit vector `outward`."""
+    heights, facing = bone.cloud.points @ outward, bone.cloud.normals @ outward > _FACING
+    depth = least = _LEAST_DEPTH * bone.thickness
+    for _ in range(3):
+        face = facing & (heights > heights.max() - depth)
+        depth = max(least, _DEPTH * _extent(bone.cloud, face, medial))
+    return _end(bone, face, outward, medial)
+
+
+def tip_at(bone: Shell, outward: Floats, medial: Floats, point: Floats, width: float) -> End:
+    """The one of a bone's tips that lies at a point, for a mate of the given width."""
+    cloud, centre = bone.cloud, point
+    slab = (cloud.points - point) @ outward > -_DEPTH * width
+    for _ in range(4):
+        near = slab & (np.abs((cloud.points - centre) @ medial) < 0.7 * width)
+        near &= np.linalg.norm(cloud.points - centre, axis=1) < 1.2 * width
+        seed = np.exp(-np.linalg.norm(cloud.points - point, axis=1) / cloud.spacing)
+        face = cloud.piece_at(near, seed) & (cloud.normals @ outward > _FACING)
+        centre = cloud.mean(face) if face.any() else centre
+    return _end(bone, face, outward, medial)
+
+
+def _end(bone: Shell, face: Flags, outward: Floats, medial: Floats) -> End:
+    """The end round the flagged points of the whole bone's cloud."""
+    if face.sum() < _LEAST_POINTS:
+        raise CondyleError("no articular end was found there")
+    medial, whole = unit(medial - (medial @ outward) * outward), bone.cloud
+    width = _extent(whole, face, medial)
+    size = max(width, _extent(whole, face, np.cross(outward, medial)))
+    cloud = cloud_of(bone.mesh, np.sqrt(width * size) / _SAMPLES, whole.mean(face), _REACH * size)
+    return End(bone.mesh, cloud, face[whole.tree.query(cloud.points)[1]], outward, medial)
+
+
+def _extent(cloud: Cloud, chosen: Flags, direction: Floats) -> float:
+    if not chosen.any():
+        return 0.0
+    return max(
+        float(np.ptp(quantiles(cloud.points[chosen] @ direction, cloud.areas[chosen], (0.01, 0.99)))), cloud.spacing
+    )

@@ -1,0 +1,131 @@
+"""The four patches of a hinge, from the two ends that form it."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from ..._arrays import Flags, Floats, Ints
+from ..._errors import CondyleError
+from ..._geometry.mesh import Mesh
+from .cloud import Cloud, quantiles
+from .docking import Socket, dock, ray_hits, scale_of, usual_gap
+from .ends import End
+from .trochlea import Trochlea, find_trochlea
+
+# The condyles are the points whose misfit is below this.
+_CONDYLE = 0.7
+# A cotyle's rays are at most this many radii longer than the usual gap, and meet the trochlea within this angle.
+_FARTHER, _OPPOSED = 0.3, np.cos(np.radians(42))
+# The strip along the ridge that belongs to neither cotyle, as a share of their width.
+_RIDGE = 0.06
+# Pieces with less than this share of the largest's area are left out, and holes of that size filled.
+_SCRAP = 0.15
+_LEAST_FACES = 6
+
+
+@dataclass(frozen=True, eq=False)
+class Mating:
+    """The medial and lateral faces of each bone, the proximal first, and the trochlea in each bone's coordinates.
+
+    convex: 0 where the proximal bone bears the condyles, and 1 where the distal does.
+    docked: the 4×4 matrix that seats the distal mesh on the proximal one, with the patches' middles face to face.
+    turns: how far each bone's axis of flexion lies from where the directions put it, in degrees.
+    """
+
+    patches: tuple[dict[str, Ints], dict[str, Ints]]
+    trochleae: tuple[Trochlea, Trochlea]
+    convex: int
+    docked: Floats
+    turns: tuple[float, float]
+
+
+def mate(proximal: End, distal: End) -> Mating:
+    """Finds the articular surfaces of two ends, each in its own coordinates."""
+    convex = convex_one(proximal, distal)
+    head, base = (distal, proximal) if convex else (proximal, distal)
+    trochlea = find_trochlea(head, 1.4 * max(head.width, base.width))
+    condyles = _condyles(trochlea, head.cloud, head.face)
+    span = _span(trochlea.polar(head.cloud.points)[0], head.cloud.areas * (condyles > 0.5))
+    socket = dock(trochlea, span, base)
+    cotyles, heights = _cotyles(socket, span, base.cloud)
+    covered = _span(heights, base.cloud.areas * (cotyles > 0.5))
+    groove, width = _groove(trochlea, covered), covered[1] - covered[0]
+    along = trochlea.polar(head.mesh.triangles.mean(axis=1))[0]
+    on_head = _faces(head, condyles) & (np.abs(along - np.mean(covered)) < 0.65 * width)
+    aim = socket.trochlea.polar(base.mesh.triangles.mean(axis=1))[0] - groove
+    on_base = _faces(base, cotyles) & (np.abs(aim) > _RIDGE / 2 * width)
+    patches = _halves(head.mesh, on_head, along - groove), _halves(base.mesh, on_base, aim)
+    turns = float(np.degrees(np.arccos(min(trochlea.axis @ head.medial, 1)))), socket.turn
+    frames = _frame(trochlea, head.cloud.mean(condyles > 0.5)), _frame(socket.trochlea, base.cloud.mean(cotyles > 0.5))
+    docked = frames[convex] @ np.linalg.inv(frames[1 - convex])
+    if convex:
+        return Mating(patches[::-1], (socket.trochlea, trochlea), convex, docked, turns[::-1])
+    return Mating(patches, (trochlea, socket.trochlea), convex, docked, turns)
+
+
+def _frame(trochlea: Trochlea, point: Floats) -> Floats:
+    """A 4×4 frame with Z along the axis, and X towards the point."""
+    towards = trochlea.polar(point[None])[2][0]
+    return np.r_[np.c_[towards, np.cross(trochlea.axis, towards), trochlea.axis, trochlea.centre], [[0, 0, 0, 1]]]
+
+
+def convex_one(proximal: End, distal: End) -> int:
+    """1 where the distal end is clearly the more convex, as at a mammal's ankle, and otherwise 0."""
+    return int(distal.curvature > max(2 * proximal.curvature, 0))
+
+
+def _span(heights: Floats, areas: Floats) -> tuple[float, float]:
+    if not areas.any():
+        raise CondyleError("the two ends have no surfaces that face each other as a hinge's do")
+    low, high = quantiles(heights[areas > 0], areas[areas > 0], (0.03, 0.97))
+    return float(low - 0.04 * (high - low)), float(high + 0.04 * (high - low))
+
+
+def _condyles(trochlea: Trochlea, cloud: Cloud, seed: Flags) -> Floats:
+    """For each point, a value that is above a half on the condyles."""
+    values = cloud.blurred(np.clip(0.5 + 2 * (_CONDYLE - trochlea.misfits(cloud)), 0, 1), 2)
+    return _tidied(cloud, values, cloud.piece_at(values > 0.5, seed + 1e-9))
+
+
+def _cotyles(socket: Socket, span: tuple[float, float], cloud: Cloud) -> tuple[Floats, Floats]:
+    """For each point, a value that is above a half on the cotyles, and the height at which its ray hits."""
+    lengths, heights, cosines = ray_hits(socket.trochlea, span, cloud)
+    facing = np.isfinite(lengths) & (cosines > _OPPOSED)
+    if not facing.any():
+        raise CondyleError("the two ends have no surfaces that face each other as a hinge's do")
+    longest = usual_gap(lengths[facing], cloud.areas[facing]) + _FARTHER * scale_of(socket.trochlea, span)
+    values = cloud.blurred((facing & (lengths < longest)).astype(float), 2)
+    piece = cloud.pieces(values > 0.5)
+    areas = np.bincount(piece, cloud.areas * (values > 0.5))
+    return _tidied(cloud, values, (areas > _SCRAP * areas.max())[piece]), heights
+
+
+def _tidied(cloud: Cloud, values: Floats, kept: Flags) -> Floats:
+    """The values with all but the kept points brought below a half, and small holes among those brought above it."""
+    piece = cloud.pieces(~kept)
+    areas = np.bincount(piece, cloud.areas)
+    near = cloud.blurred(kept.astype(float))
+    enclosed = np.bincount(piece, cloud.areas * near) > 0.1 * areas
+    hole = ~kept & ((areas < _SCRAP * cloud.areas[kept].sum()) & enclosed)[piece]
+    return np.where(hole, 1, np.where(kept | (values <= 0.5), values, 0))
+
+
+def _groove(trochlea: Trochlea, span: tuple[float, float]) -> float:
+    """The height of the groove between the condyles. The shallower it is, the more it gives way to the middle."""
+    heights = np.linspace(*span, 41)
+    radii = np.interp(heights, trochlea.heights, trochlea.radii)
+    # The level to which water would fill the profile.
+    level = np.minimum(np.maximum.accumulate(radii), np.maximum.accumulate(radii[::-1])[::-1])
+    weights = ((level - radii) / (0.02 * trochlea.radius)) ** 3 * np.hanning(len(heights))
+    return float((weights @ heights + 4 * np.mean(span)) / (weights.sum() + 4))
+
+
+def _faces(end: End, values: Floats) -> Flags:
+    return end.cloud.at(values, end.mesh.triangles.mean(axis=1), end.mesh.face_normals) > 0.5
+
+
+def _halves(mesh: Mesh, faces: Flags, medially: Floats) -> dict[str, Ints]:
+    halves = {"medial": np.flatnonzero(faces & (medially > 0)), "lateral": np.flatnonzero(faces & (medially <= 0))}
+    if min(map(len, halves.values())) < _LEAST_FACES:
+        raise CondyleError("the two ends have no surfaces that face each other as a hinge's do")
+    return halves
