@@ -36,7 +36,7 @@ def check_folder(output: Path) -> None:
 
 
 def _paths(given: Iterable[object]) -> list[Path]:
-    """As `replacing` will see them: it makes missing folders, so `new/../a.csv` is `a.csv`."""
+    """Return the paths as `replacing` will see them: it makes missing folders, so `new/../a.csv` is `a.csv`."""
     paths = [Path(each) for each in given if isinstance(each, str | os.PathLike)]
     return [path if path.exists() else Path(os.path.realpath(path)) for path in paths]
 
@@ -50,13 +50,13 @@ def _identity(path: Path) -> object:
 
 
 def _is_stream(path: Path) -> bool:
-    """A pipe or /dev/stdout, which must be written to and never renamed over."""
+    """Tell whether the path is a pipe or /dev/stdout, which must be written to and never renamed over."""
     return path.exists() and not path.is_file()
 
 
 @contextmanager
 def replacing(path: Path) -> Iterator[BinaryIO]:
-    """A stream that takes the place of `path` when the block ends without an error. Makes missing folders."""
+    """Give a stream that replaces `path` if the block ends without an error. Missing folders are made."""
     try:
         if _is_stream(path):
             with path.open("wb") as stream:

@@ -37,7 +37,7 @@ class Checkpoint:
         self._synced = time.monotonic()
 
     def read(self) -> tuple[dict[str, Any], Rows]:
-        """The fields of the result to come, and the rows so far. Later appends follow on from them."""
+        """Return the fields of the result to come, and the rows so far. Later appends follow on from them."""
         with self.path.open("rb") as stream:
             if stream.readline(len(_SIGNATURE)) != _SIGNATURE:
                 raise CondyleError(f"{self.path} is not a checkpoint that this Condyle reads")
@@ -49,7 +49,7 @@ class Checkpoint:
                 raise CondyleError(f"the checkpoint {self.path} is damaged") from error
 
     def start(self, header: dict[str, Any], rows: Rows) -> None:
-        """Take the place of whatever is there."""
+        """Write a new checkpoint with this header and these rows, in place of any that is there."""
         parts = (rows[start : start + _ROWS_A_BLOCK].tobytes() for start in range(0, len(rows), _ROWS_A_BLOCK))
         content = b"".join([_SIGNATURE, _block(json.dumps(header).encode()), *map(_block, parts)])
         write_bytes(self.path, content)

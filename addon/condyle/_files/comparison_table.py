@@ -1,4 +1,4 @@
-"""A comparison of two sweeps as a table."""
+"""Writing a comparison of two sweeps as a table."""
 
 from pathlib import Path
 

@@ -1,4 +1,4 @@
-"""Frames as users type them: 1, 20-24."""
+"""Reading lists of frames as users type them, such as `1, 20-24`."""
 
 import re
 
@@ -11,7 +11,7 @@ _RANGE = re.compile(r"(-?\d{1,9})(?:\s*[-–]\s*(-?\d{1,9}))?")
 
 
 def among(frames: Floats | Ints, text: str, label: str) -> Flags:
-    """Which of the frames the text names. `label` says whose they are, for the message."""
+    """Tell which of the frames the text names. `label` says whose they are, for the message."""
     flags = np.zeros(len(frames), dtype=bool)
     for part in filter(None, (each.strip() for each in re.split("[,;]", text))):
         if part.lower() == "none":

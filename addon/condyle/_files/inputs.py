@@ -23,7 +23,7 @@ _TIGHTEST = 1032
 
 @contextmanager
 def opened(path: Path, limit: int, what: str) -> Iterator[BinaryIO]:
-    """`limit` is in bytes, and `what` is the kind of file that it holds for, such as "a table"."""
+    """Open a file of at most `limit` bytes. `what` names its kind in the message, such as "a table"."""
     if "\0" in str(path):
         raise CondyleError(f"{str(path)!r} is not the name of a file")
     try:
@@ -67,7 +67,7 @@ def without_marks(text: str) -> str:
 
 
 def unpacked_size(archive: zipfile.ZipFile, packed: int) -> int:
-    """What a zip file of `packed` bytes says that it holds. Raises BadZipFile if that cannot be so."""
+    """Return the bytes that a zip file of `packed` bytes claims to hold, or raise BadZipFile if it cannot."""
     members = archive.infolist()
     # zipfile unpacks the other methods in one piece, however large.
     if any(member.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED) for member in members):

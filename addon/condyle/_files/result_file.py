@@ -47,7 +47,7 @@ _DAMAGE = (
 
 
 def save_result(result: Result, path: Path) -> None:
-    """Write to exactly `path`. The same result always gives the same bytes."""
+    """Write a result to exactly `path`. The same result always gives the same bytes."""
     arrays = {name: getattr(result, name) for name in ROWS}
     arrays |= {_EXTRAS + name: values for name, values in result.extras.items()}
     with (
@@ -85,12 +85,12 @@ def load_result(path: str | os.PathLike[str]) -> Result:
 
 
 def result_name(joint_name: str) -> str:
-    """A file name for this joint's result that is safe on every system."""
+    """Return a file name for this joint's result that is safe on every system."""
     return (re.sub(r"[^\w.+-]+", "_", joint_name).strip(".")[:60] or "joint") + SUFFIX
 
 
 def checkpoint_path(path: Path) -> Path:
-    """Where the finished rows of a sweep wait until its result is written."""
+    """Return the file in which a sweep's finished rows wait until its result is written."""
     return path.with_name(f"{path.name}.partial")
 
 
@@ -99,7 +99,7 @@ def header_of(result: Result) -> dict[str, Any]:
 
 
 def described_by(header: Mapping[str, Any]) -> dict[str, Any]:
-    """The fields of a `Result` that are not arrays. Keys that a later Condyle has added are passed over."""
+    """Return the fields of a `Result` that are not arrays. Keys that a later Condyle added are passed over."""
     version = header["format"]
     if type(version) is int and version > FORMAT:
         raise CondyleError(f"format {version} is newer than this Condyle reads (format {FORMAT}); update Condyle")

@@ -1,4 +1,4 @@
-"""A checked stride as CSV, with a row for each joint on each frame."""
+"""Writing a checked stride as CSV, with a row for each joint on each frame."""
 
 from pathlib import Path
 from typing import Any

@@ -1,4 +1,4 @@
-"""Newick and Nexus trees."""
+"""Reading Newick and Nexus trees, and writing Newick."""
 
 import re
 import sys
@@ -19,7 +19,7 @@ _QUOTED_OR_COMMENT = re.compile(r"'[^']*'|\[[^\]]*\]")
 
 
 def read_tree(path: Path, number: int | None = None) -> Tree:
-    """The file's tree, or the one at `number`, counted from 1."""
+    """Read the file's first tree, or the one at `number`, counted from 1."""
     if (found := decoded(read_bytes(path, MAX_TREE_BYTES, "a tree"))) is None:
         raise CondyleError(f"{path} is not a Newick or Nexus tree: it is not text")
     text = found[0].strip()
@@ -47,7 +47,7 @@ def read_tree(path: Path, number: int | None = None) -> Tree:
 
 
 def write_tree(path: Path, tree: Tree) -> None:
-    """As Newick. DendroPy's writer recurses, and would fail on a deep tree."""
+    """Write a tree as Newick. DendroPy's writer recurses, and would fail on a deep tree."""
     parts: list[str] = []
     tips, unclosed = set(tree.tips.tolist()), [-1]
 

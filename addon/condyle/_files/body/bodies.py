@@ -1,4 +1,4 @@
-"""A body from any file that can describe one: slices, contours, two silhouettes or a closed mesh."""
+"""Reading a body from any file that can describe one: slices, contours, two silhouettes or a closed mesh."""
 
 import math
 import warnings
@@ -26,7 +26,7 @@ _Y_UP = np.array([[1.0, 0, 0, 0], [0, 0, -1, 0], [0, 1, 0, 0], [0, 0, 0, 1]])
 
 @dataclass(frozen=True)
 class Scaling:
-    """At most one of: metres to a unit; the body's length in metres; a known length in metres with its drawn one."""
+    """A body's size, as one of: metres per unit; its length in metres; a known length in metres and as drawn."""
 
     scale: float | None = None
     length: float | None = None
@@ -49,7 +49,7 @@ class Scaling:
             raise CondyleError("a drawn length needs the known length, in metres, that it stands for")
 
     def factor(self, length: float, bar: float | None = None) -> float:
-        """Metres to a unit, for a body that is `length` units long with a scale bar of `bar` units."""
+        """Return the metres per unit of a body that is `length` units long, with a scale bar of `bar` units."""
         drawn = self.drawn or bar
         if self.known is not None:
             if not drawn:
@@ -62,7 +62,7 @@ class Scaling:
 
 @dataclass(frozen=True)
 class Recipe:
-    """All that turns shapes into a body. `front_first` says that the snout is at the low end of x."""
+    """The choices that turn shapes into a body. `front_first` says that the snout is at the low end of x."""
 
     tissue: Tissue = field(default_factory=Tissue)
     regions: Sequence[tuple[float, Tissue]] = ()
@@ -74,7 +74,7 @@ class Recipe:
 
 @dataclass(frozen=True, eq=False)
 class Built:
-    """`scale` is the metres that a unit of the source stood for, and `ilium` the cm² of an ilium traced in it."""
+    """A body as built. `scale` is the metres per unit of its source, and `ilium` a traced ilium's area in cm²."""
 
     body: Body
     scale: float
@@ -121,7 +121,7 @@ def from_drawing(drawing: Drawing, recipe: Recipe) -> Built:
 
 
 def from_meshes(axial: Mesh, leg: Mesh | None, recipe: Recipe) -> Built:
-    """Both have been through `closed`."""
+    """Build a body from its axial mesh and its leg's, both of which have been through `closed`."""
     length, width, _ = np.ptp(axial.vertices, axis=0).tolist()
     if width > length and (recipe.regions or recipe.scaling.length):
         message = "the mesh is longer in y than in x, but its length and its regions are measured along x"

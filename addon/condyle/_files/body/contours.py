@@ -16,7 +16,7 @@ _NAMES = ("lateral", "top", "bottom", "dorsal", "left", "right", "midline", "leg
 
 
 def drawing_in(table: Table) -> Drawing:
-    """Coordinates are in metres where their headings state a length, and otherwise as written."""
+    """Return the table's contours, in metres where its headings state a length, and otherwise as written."""
     unit = "m" if any(units.factor(table.unit(axis), "m") for axis in "xy") else None
     points = np.stack([table.numbers(axis, unit=unit) for axis in "xy"], axis=1)
     lines: dict[str, Floats] = {}

@@ -20,7 +20,7 @@ _LEAST_FILLED = 0.5
 
 
 def read_silhouettes(lateral: Path, dorsal: Path, leg: Path | None = None) -> Drawing:
-    """In the lateral image's pixels, with x to the right and the second coordinate up."""
+    """Trace the images' outlines, in the lateral image's pixels, with x to the right and the second axis up."""
     (side, size), (top, _) = _traced(lateral), _traced(dorsal)
     limb, limb_size = _traced(leg) if leg else (None, size)
     if limb_size != size:
@@ -35,7 +35,7 @@ def read_silhouettes(lateral: Path, dorsal: Path, leg: Path | None = None) -> Dr
 
 
 def _traced(path: Path) -> tuple[Floats, tuple[int, ...]]:
-    """The largest shape's edge, found to a part of a pixel where the image is smoothed, and the image's size."""
+    """Return the largest shape's edge, to a part of a pixel where the image is smoothed, and the image's size."""
     from contourpy import contour_generator
 
     cover = _coverage(path)
@@ -53,7 +53,7 @@ def _traced(path: Path) -> tuple[Floats, tuple[int, ...]]:
 
 
 def _coverage(path: Path) -> Floats:
-    """(rows, columns) from 0 for the background, which is what most of the border shows, to 1 for the shape."""
+    """Return (rows, columns) values from 0 for the background, which most of the border shows, to 1 for the shape."""
     from PIL import Image, ImageOps
 
     try:

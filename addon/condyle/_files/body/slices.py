@@ -20,7 +20,7 @@ COLUMNS = ("x", "y", "z", *_RADII, "part", "region", *_TISSUE_UNITS)
 
 
 def body_in(table: Table, default: Tissue) -> Body:
-    """A row's tissue is that of the frustum from it to the next row of its part."""
+    """Return the body that a table of sections describes. A row's tissue holds up to the next row of its part."""
     parts = np.array([text.casefold() or "body" for text in _texts(table, "part")])
     for row in np.flatnonzero(~np.isin(parts, ("body", "leg", "air")))[:1]:
         raise CondyleError(f"{table.where(row)}: the part must be body, leg or air, not `{parts[row]}`")
@@ -38,7 +38,7 @@ def body_in(table: Table, default: Tissue) -> Body:
 
 
 def read_regions(path: Path, default: Tissue) -> list[tuple[float, Tissue]]:
-    """Each region with the share of the length, from the snout, at which it starts. `leg` has no start."""
+    """Return each region with the share of the length, from the snout, at which it starts. `leg` has no start."""
     table = read_table(path, expect=("region", "start", *_TISSUE_UNITS))
     starts = table.numbers("start", unit="", missing=True)
     for row, name in enumerate(table.texts("region")):
@@ -86,7 +86,7 @@ def _tissues(table: Table, default: Tissue) -> list[Tissue]:
 
 
 def _lengths(table: Table, rows: Ints, column: str, needed: bool) -> Floats:
-    """A column that is not needed may be absent, or empty throughout a part."""
+    """Return a column's lengths. One that is not `needed` may be absent, or empty throughout a part."""
     values = table.numbers(column, unit="m", missing=True)[rows] if needed or table.has(column) else np.zeros(len(rows))
     if not needed and np.isnan(values).all():
         return np.zeros(len(rows))

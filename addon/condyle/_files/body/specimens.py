@@ -32,7 +32,7 @@ def is_specimens(table: Table) -> bool:
 
 
 def names_in(table: Table) -> list[str]:
-    """From the column that is headed like a name, or else the first."""
+    """Return the specimens' names, from the column that is headed like a name, or else the first."""
     names = table.texts(table.find(*NAME_COLUMNS) or 0)
     taxa.indices(names, str(table.path))
     if names[-1].casefold().rstrip(":") in _SUMMARIES:
@@ -65,7 +65,7 @@ def specimens_in(table: Table) -> list[Specimen]:
 
 
 def from_tail(table: Table) -> list[bool]:
-    """For each row, whether its caudofemoralis section comes from the tail's depth, no area being given."""
+    """Tell for each row whether it gives no caudofemoralis area, so that the tail's depth stands in for it."""
     depth, area = (
         ~np.isnan(table.numbers(name, unit=None, missing=True)) if table.has(name) else np.zeros(len(table), dtype=bool)
         for name in (_TAIL[0], "caudofemoralis_area")
@@ -74,7 +74,7 @@ def from_tail(table: Table) -> list[bool]:
 
 
 def write_indices(path: Path, table: Table, rows: Sequence[Mapping[str, Any]]) -> None:
-    """The table with a column for each index, in place of any that it had. `rows` has each specimen's values."""
+    """Write the table with a column for each index, in place of any that it had. `rows` has each specimen's."""
     derived = [*["caudofemoralis_area_cm2"] * any(from_tail(table)), *_DERIVED]
     old = {table.find(split_unit(name)[0]) for name in derived}
     kept = {heading: cells for place, (heading, cells) in enumerate(_cells(table).items()) if place not in old}
@@ -82,7 +82,7 @@ def write_indices(path: Path, table: Table, rows: Sequence[Mapping[str, Any]]) -
 
 
 def _cells(table: Table) -> dict[str, list[object]]:
-    """Every column, ready to be written again. A signed number must not be escaped as a formula would be."""
+    """Return every column, ready to be written again. A signed number must not be escaped as a formula is."""
     columns: dict[str, list[object]] = {}
     # Where the measures have no commas, a cell such as `12,30` is a note and must stay as it is.
     commas = any("," in cell for name, _ in _MEASURES.values() if table.has(name) for cell in table.texts(name))

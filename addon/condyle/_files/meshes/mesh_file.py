@@ -70,7 +70,7 @@ def read_mesh(path: Path, *, whole_bone: bool = False) -> Mesh:
 
 
 def write_ply(path: Path, mesh: Mesh) -> None:
-    """Binary, and in double precision only where single would lose something."""
+    """Write a binary PLY file, in double precision only where single would lose something."""
     single = mesh.vertices.astype("<f4")
     vertices, number = (single, "float") if (single == mesh.vertices).all() else (mesh.vertices.astype("<f8"), "double")
     faces = np.empty(len(mesh.faces), dtype=[("count", "u1"), ("corners", "<i4", 3)])
@@ -101,7 +101,7 @@ def _mesh(polygons: Polygons) -> Mesh:
 
 
 def _lost_faces(mesh: Mesh) -> bool:
-    """An OBJ file states no counts, so vertices left without faces beside a hole are the only sign of a cut."""
+    """Tell whether a mesh is open and has unused vertices, the only sign that an OBJ file was cut off."""
     if np.bincount(mesh.faces.ravel(), minlength=len(mesh.vertices)).all():
         return False
     return bool((edges_of(welded(mesh)).uses == 1).any())

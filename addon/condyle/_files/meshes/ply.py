@@ -34,7 +34,7 @@ _END = re.compile(rb"(?<=[\r\n])[ \t]*end_header[ \t]*(?:\r?\n|\r|\Z)", re.IGNOR
 
 
 class _Property(NamedTuple):
-    """`code` is the struct code of its values, and `counter` that of a list's length, or ""."""
+    """A column of an element. `code` is its values' struct code, and `counter` that of a list's length, or ""."""
 
     name: str
     code: str
@@ -84,7 +84,7 @@ def ply_polygons(stream: BinaryIO) -> Polygons:
 
 
 def _header(stream: BinaryIO) -> tuple[str, list[_Element]]:
-    """The byte order and the elements. The stream is left at the first of those."""
+    """Return the byte order and the elements, and leave the stream at the first element."""
     start = stream.read(MAX_LINE)
     if not re.match(rb"\W*ply", start, re.IGNORECASE):
         raise ValueError("it does not begin with `ply`")
@@ -110,7 +110,7 @@ def _header(stream: BinaryIO) -> tuple[str, list[_Element]]:
 
 
 def _columns(body: bytes, place: int, count: int, properties: list[_Property], order: str) -> tuple[list[_Column], int]:
-    """An element's columns and the place after it. It is read in one piece if every row is laid out as its first."""
+    """Return an element's columns and the offset after it. Rows that are all laid out alike are read at once."""
     if count * sum(struct.calcsize(order + (counter or code)) for _, code, counter in properties) > len(body) - place:
         raise ValueError(SHORT)
     first, end = _row_by_row(body, place, min(count, 1), properties, order)

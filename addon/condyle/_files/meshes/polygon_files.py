@@ -20,7 +20,7 @@ _STL_VERTEX = re.compile(r"vertex\s+(\S+)\s+(\S+)\s+(\S+)\s+(?=[ve])")
 
 
 def obj_polygons(stream: BinaryIO) -> Polygons:
-    """A negative index counts back from the last vertex before its face."""
+    """Read an OBJ file, in which a negative index counts back from the last vertex before its face."""
     _count_ahead(stream, "\nf ", "\nv ")
     vertices, corners, sizes = array("d"), array("q"), array("q")
     words: list[str] = []
@@ -43,7 +43,7 @@ def obj_polygons(stream: BinaryIO) -> Polygons:
 
 
 def off_polygons(stream: BinaryIO) -> Polygons:
-    """Colours and normals follow the numbers that we need on each line, and are left out.
+    """Read an OFF file, without the colours and normals that may end its lines.
 
     trimesh's reader would take a file that is cut off, and fold concave faces over themselves.
     """
@@ -75,7 +75,7 @@ def _lines_of_words(block: str) -> Iterator[list[str]]:
 
 
 def stl_polygons(stream: BinaryIO) -> Polygons:
-    """Binary files may begin with `solid` too, so it is their count of triangles that tells them from text."""
+    """Read an STL file. Binary ones may begin with `solid` too, so their triangle count tells them from text."""
     length = stream.seek(0, io.SEEK_END)
     stream.seek(0)
     header = stream.read(_STL_HEADER)
@@ -118,7 +118,7 @@ def _stl_text(stream: BinaryIO) -> Floats:
 
 
 def _count_ahead(stream: BinaryIO, face: str, vertex: str) -> None:
-    """Counting is quick and takes no memory, where reading is neither."""
+    """Check the limits by counting keywords, which unlike reading is quick and takes no memory."""
     faces = vertices = 0
     for block in text_blocks(stream):
         block = "\n" + block

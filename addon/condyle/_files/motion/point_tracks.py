@@ -17,7 +17,7 @@ _HEADING = re.compile(r"(.+?)[_ .](r?[xyz])", re.IGNORECASE)
 
 @dataclass(frozen=True, eq=False)
 class PointTrack:
-    """(n,) rising frames and (n, 3) places. `turns` are (n, 3) degrees about X, then Y, then Z, if there are any.
+    """A point's path: (n,) rising frames, (n, 3) positions, and any (n, 3) `turns` in degrees about X, Y, then Z.
 
     missing: how many of the table's frames were left out, because the point has no place in them.
     """
@@ -29,7 +29,7 @@ class PointTrack:
 
 
 def read_point_tracks(path: Path, unit: str) -> dict[str, PointTrack]:
-    """By name. Places are converted to `unit` where a heading states another."""
+    """Return the tracks by name. Positions are converted to `unit` where a heading states another."""
     table = read_table(path, lambda key: key[-1:] in ("x", "y", "z") or key == "frame")
     columns: dict[str, dict[str, int]] = {}
     for place, heading in enumerate(table.headings):

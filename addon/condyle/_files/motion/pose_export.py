@@ -1,4 +1,4 @@
-"""Poses and their scores as CSV, in Condyle's layout or those of Maya's XROMM tools and BlenderROMFinder."""
+"""Writing poses and their scores as CSV, in Condyle's layout or those of Maya's XROMM tools and BlenderROMFinder."""
 
 import re
 from pathlib import Path
@@ -17,14 +17,14 @@ LAYOUTS = ("condyle", "maya", "romfinder")
 
 
 def write_scores(path: Path, scores: Scores) -> None:
-    """Translations keep every digit, so that a row scored again gives the same raw."""
+    """Write Condyle's own layout. Translations keep every digit, so a row scored again gives the same raw."""
     columns: dict[str, Any] = dict(zip(DEGREES_OF_FREEDOM, scores.configurations.T, strict=True))
     columns |= {"viable": scores.viable, **dict(zip(SUBSCORES, scores.subscores.T, strict=True))}
     write_table(path, columns | {"raw": scores.raw, "score": scores.score}, exact=TRANSLATIONS)
 
 
 def write_maya(path: Path, configurations: Floats, frames: Ints, *, name: str, turning: bool) -> None:
-    """Translations are in the fixed frame. A missing frame keeps its row, with empty cells."""
+    """Write Maya's layout, with translations in the fixed frame. A missing frame keeps its row, with empty cells."""
     node = re.sub(r"[^A-Za-z0-9]+", "_", name).strip("_") or "joint"
     values = np.c_[converted(configurations, turning, turns("maya", turning)), configurations[:, 2::-1]]
     labels = (f"{node}_{label}" for label in ("tx", "ty", "tz", "rx", "ry", "rz"))
@@ -32,7 +32,7 @@ def write_maya(path: Path, configurations: Floats, frames: Ints, *, name: str, t
 
 
 def write_romfinder(path: Path, configurations: Floats, viable: Flags, *, turning: bool) -> None:
-    """The layout has no frames, so missing ones are left out."""
+    """Write BlenderROMFinder's layout. It has no frame numbers, so missing frames are left out."""
     present = ~np.isnan(configurations[:, 0])
     values = np.c_[configurations[:, 2::-1], converted(configurations, turning, turns("romfinder", turning))]
     labels = ("rot_x", "rot_y", "rot_z", "trans_x", "trans_y", "trans_z")

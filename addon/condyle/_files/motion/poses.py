@@ -30,7 +30,7 @@ _LARGEST = 1e9
 
 @dataclass(frozen=True, eq=False)
 class Poses:
-    """One row per pose. Whatever is not known is NaN: a missing row is NaN throughout.
+    """The poses of a table, one a row. Whatever is not known is NaN, and a missing row is NaN throughout.
 
     configurations: (n, 6) fe, abad, lar, tx, ty, tz, as written: angles are not wrapped.
     frames: (n,) from the table's `frame` column, else counted from 1.
@@ -52,7 +52,7 @@ class Poses:
 
     @property
     def translated(self) -> Flags:
-        """The rows that have translations."""
+        """Tell which rows have translations."""
         return ~np.isnan(self.configurations[:, 3])
 
 
@@ -68,7 +68,7 @@ def read_poses(
     name: str | None = None,
     any_frames: bool = False,
 ) -> Poses:
-    """`unit` and `turning` are the joint's. `name` chooses among the joints of a Maya table.
+    """Read a table of poses. `unit` and `turning` are the joint's; `name` picks a joint of a Maya table.
 
     With `any_frames`, a `frame` column that does not hold whole numbers is passed over like an unknown one.
     """
@@ -108,12 +108,12 @@ def poses_of(
 
 
 def turns(layout: str, turning: bool) -> bool:
-    """Whether a layout's translations turn with flexion. Condyle's own follow the joint's prism."""
+    """Tell whether a layout's translations turn with flexion. Condyle's own follow the joint's prism."""
     return {"maya": False, "romfinder": True}.get(layout, turning)
 
 
 def converted(configurations: Floats, was_turning: bool, turning: bool) -> Floats:
-    """(n, 3) translations, from axes that turn with flexion to fixed ones or back."""
+    """Return (n, 3) translations, converted from axes that turn with flexion to fixed ones, or back."""
     if was_turning == turning:
         return configurations[:, 3:]
     flexion = prism_matrices(configurations[:, :3], turning=True)
@@ -130,7 +130,7 @@ def frames_of(table: Table, place: int | None) -> Ints:
 
 
 def _columns(table: Table, name: str | None) -> tuple[str, tuple[str, ...], list[int | None]]:
-    """The layout, its names for the six, and their places."""
+    """Return the table's layout, its names for the three angles and three translations, and their columns."""
     own = [table.find(label, *_SYNONYMS.get(label, ())) for label in DEGREES_OF_FREEDOM]
     if any(place is not None for place in own[:3]):
         return "condyle", DEGREES_OF_FREEDOM, own
@@ -154,7 +154,7 @@ def _columns(table: Table, name: str | None) -> tuple[str, tuple[str, ...], list
 
 
 def _check_rows(table: Table, values: Floats, labels: tuple[str, ...]) -> None:
-    """A row has all of its angles or none, and likewise its translations."""
+    """Refuse a row that has only some of its angles, or only some of its translations."""
     for start in range(0, values.shape[1], 3):
         empty = np.isnan(values[:, start : start + 3])
         for row in np.flatnonzero(empty.any(axis=1) & ~empty.all(axis=1))[:1]:

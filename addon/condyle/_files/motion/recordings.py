@@ -1,4 +1,4 @@
-"""From the files of a recording, whichever program wrote them, to the poses of one joint."""
+"""Reading the poses of one joint from the files of a recording, whichever program wrote them."""
 
 import warnings
 from collections.abc import Sequence
@@ -33,7 +33,7 @@ def read_motion(
     unit: str | None = None,
     frames: tuple[int, int] | None = None,
 ) -> Poses:
-    """`unit` is that of translations whose heading states none. `frames` are the first and last to keep."""
+    """Read a joint's poses. `unit` is for translations that state none; `frames` are the first and last kept."""
     scale = units.factor(unit or joint.unit, joint.unit)
     if scale is None:
         raise CondyleError(f"motion in `{unit}` cannot be turned into the joint's unit, `{joint.unit}`")
@@ -94,7 +94,7 @@ def _pair(files: list[list[Track]], proximal: str | None, distal: str | None) ->
 
 
 def _named(own: list[Track], tracks: list[Track], name: str | None) -> Track | None:
-    """Two files may use the same names, so each bone's own file comes first."""
+    """Find a track by name. Two files may use the same names, so each bone's own file comes first."""
     if not name:
         return None
     for same in (str, str.casefold):
@@ -122,7 +122,7 @@ def _poses(joint: Joint, pair: tuple[Track, Track], unit: str, scale: float, fra
 
 
 def _aligned(first: Track, second: Track) -> tuple[Ints, Floats]:
-    """The frames of either, and (2, n, 4, 4) matrices."""
+    """Return the frames that either track has, and both tracks' (2, n, 4, 4) matrices at those frames."""
     if not (first.numbered and second.numbered):
         if len(first.frames) != len(second.frames):
             raise CondyleError(
@@ -142,7 +142,7 @@ def _aligned(first: Track, second: Track) -> tuple[Ints, Floats]:
 
 
 def _check_held(numbers: Ints, worlds: Floats) -> None:
-    """Autoscoper writes every frame of a trial, and repeats the nearest tracked matrix in the others."""
+    """Warn of frames that Autoscoper did not track, in which it repeats the nearest tracked matrix."""
     start, end = 0, len(numbers) - 1
     for world in worlds:
         moves = np.flatnonzero((world[1:] != world[:-1]).any(axis=(1, 2)))

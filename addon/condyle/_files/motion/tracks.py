@@ -46,7 +46,7 @@ def holds_tracks(table: Table) -> bool:
 
 
 def tracks_of(table: Table, unit: str) -> list[Track]:
-    """Translations are converted to `unit` where a heading states another."""
+    """Return the tracks in a table. Translations are converted to `unit` where a heading states another."""
     headed = any(table.headings)
     frame, bodies = _named_bodies(table) if headed else _unnamed_bodies(table)
     frames = frames_of(table, frame)
@@ -109,7 +109,7 @@ def _with_gaps(table: Table, name: str, block: Floats) -> Floats:
 
 
 def _by_column(table: Table, blocks: Floats) -> bool:
-    """Whether the translation is in values 13 to 15, as in XMALab, and not in 4, 8 and 12, as in Autoscoper."""
+    """Tell whether the translation is in values 13 to 15, as in XMALab, or in 4, 8 and 12, as in Autoscoper."""
     blocks = np.nan_to_num(blocks)
     xmalab, autoscoper = (
         int((np.abs(part) > _ZERO).any(axis=1).sum()) for part in (blocks[:, 3, :3], blocks[:, :3, 3])

@@ -1,4 +1,4 @@
-"""Where a table's header and rows are, among titles and empty rows, and what its headings mean."""
+"""Finding a table's header and rows among titles and empty rows, and what its headings mean."""
 
 import re
 import unicodedata
@@ -19,12 +19,12 @@ _BEFORE_UNIT = re.compile(r"(?<=.)(?: in |[\s_/,.]+|(?=°))")
 
 
 def key_of(name: str) -> str:
-    """What is left of a column's name without case, spaces and punctuation: `Half-Width` gives `halfwidth`."""
+    """Return a column's name without case, spaces and punctuation: `Half-Width` gives `halfwidth`."""
     return re.sub(r"[\W_]", "", unicodedata.normalize("NFKC", name).casefold())
 
 
 def split_unit(heading: str) -> tuple[str, str]:
-    """`FE (deg)`, `fe [deg]` and `fe_deg` give the name and `deg`. Whatever is in brackets counts as a unit."""
+    """Split `FE (deg)`, `fe [deg]` or `fe_deg` into the name and `deg`. Whatever is in brackets is a unit."""
     heading = " ".join(heading[:200].translate(_BRACKETS).split())
     if match := _BRACKETED.fullmatch(heading):
         return match[1].strip(), match[2].strip()
@@ -33,7 +33,7 @@ def split_unit(heading: str) -> tuple[str, str]:
 
 
 def _ends_a_heading(unit: str) -> bool:
-    """Only a density or an inertia takes several words: `tail_D_m` is not in decimetres."""
+    """Tell whether the text is a unit. Only densities and inertias have several words: `tail_D_m` is not in dm."""
     if re.search(r"[\s_,.]", unit):
         return any(units.factor(unit, kind) for kind in ("kg/m3", "kgm2"))
     return units.is_unit(unit)
@@ -41,7 +41,7 @@ def _ends_a_heading(unit: str) -> bool:
 
 @dataclass(frozen=True)
 class Layout:
-    """Where a reading's table starts. `merit`: known headings, then how well the rows below fit."""
+    """Where the table starts in one reading. Of a file's layouts, that with the highest `merit` is taken."""
 
     reading: Reading
     merit: tuple[float, ...]
@@ -91,7 +91,7 @@ def _with_header(reading: Reading, top: list[Row], counts: list[int]) -> Layout:
         return [cell.strip("()[] ") for _, cells in top[row + 1 : row + 2] for cell in cells]
 
     def merit(row: int) -> tuple[float, bool]:
-        """A title may name as many columns, but is not as wide as the rows, or not right above the numbers."""
+        """Rate a row as the header. A title may name as many columns, but is narrower or not above the numbers."""
         return _fit(top[row + 1 :], width_of(top[row][1])), any(map(is_number, below(row)))
 
     row = max((row for row, count in enumerate(counts) if count == max(counts)), key=merit)
@@ -112,5 +112,5 @@ def _title(reading: Reading, rows: list[Row]) -> str:
 
 
 def _fit(rows: list[Row], width: int) -> float:
-    """The share of the first few rows that are this wide."""
+    """Return the share of the first few rows that have this many cells."""
     return sum(width_of(cells) <= width <= len(cells) for _, cells in rows[:10]) / max(len(rows[:10]), 1)

@@ -27,7 +27,7 @@ def is_number(cell: str) -> bool:
 
 
 def decimal_marks(columns: Iterable[str]) -> set[str]:
-    """The marks that some cell can only be using as its decimal one. Each column is its cells, one a line."""
+    """Return the marks that some cell can only be using as its decimal mark. A column is its cells, one a line."""
     found = set()
     for column in columns:
         for mark, other in (".,", ",."):
@@ -41,7 +41,7 @@ def decimal_marks(columns: Iterable[str]) -> set[str]:
 
 
 def parse_number(cell: str, decimal: str | None) -> tuple[float, str]:
-    """The value and the unit written after it, if any. `decimal` settles 1,234; without it that is unclear."""
+    """Return a cell's value and any unit after it. Without the `decimal` mark, 1,234 raises UnclearNumber."""
     text = plain(cell)
     if text in MISSING:
         return float("nan"), ""
@@ -59,7 +59,7 @@ def parse_number(cell: str, decimal: str | None) -> tuple[float, str]:
 
 
 def _with_point(digits: str, decimal: str, group: str) -> str:
-    """The digits as Python writes them, or "" if they do not fit these marks."""
+    """Return the digits as Python writes them, or "" if they do not fit these decimal and thousands marks."""
     whole, _, fraction = digits.partition(decimal)
     if not re.fullmatch("[0-9]*", fraction) or not re.fullmatch("[0-9]*|" + _GROUPED % f"[{group} ']", whole):
         return ""

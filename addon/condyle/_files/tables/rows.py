@@ -1,4 +1,4 @@
-"""From the bytes of a text file or a workbook to rows of cells, in every way that they might be meant."""
+"""Splitting a text file or a workbook into rows of cells, in every way that it might be meant."""
 
 import csv
 import io
@@ -24,7 +24,7 @@ _SPACED_CELL = re.compile(r'"([^"]*)"|(\S+(?: [(\[][^()\[\]]{0,20}[)\]])?)')
 
 @dataclass(frozen=True)
 class Reading:
-    """One way to take a file: a separator of a text file, or a sheet of a workbook. `lines` is 0 if not known."""
+    """One way to split a file into cells: by one separator, or as one sheet. `lines` is 0 if not known."""
 
     rows: Callable[[], Iterator[Row]]
     separator: str = ""

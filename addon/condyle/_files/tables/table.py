@@ -55,11 +55,11 @@ class Table:
         return len(self.lines)
 
     def where(self, row: int) -> str:
-        """The start of a message about a row: the file and the line."""
+        """Return the file and the line of a row, to start a message with."""
         return f"{self.path}, line {self.lines[row]}"
 
     def find(self, *names: str) -> int | None:
-        """The place of the column with the first of these names that the table has."""
+        """Return the index of the column with the first of these names that the table has, or None."""
         for name in names:
             places = [place for place, heading in enumerate(self.headings) if key_of(name) in keys_of(heading)]
             exact = [place for place in places if self.headings[place] == name and split_unit(name)[1]]
@@ -74,7 +74,7 @@ class Table:
         return self.find(*names) is not None
 
     def unit(self, column: str | int) -> str:
-        """The unit in the column's heading, as written, or ""."""
+        """Return the unit in the column's heading, as written, or ""."""
         return split_unit(self.headings[self._place(column)])[1]
 
     def texts(self, column: str | int) -> list[str]:
@@ -82,7 +82,7 @@ class Table:
         return [cell[1:] if cell[:1] == "'" and cell.startswith(_FORMULA, 1) else cell for cell in cells]
 
     def numbers(self, column: str | int, *, unit: str | None, missing: bool = False) -> Floats:
-        """(rows,) finite numbers. With `missing`, an empty cell or `NA` gives NaN and not an error.
+        """Return (rows,) finite numbers. With `missing`, an empty cell or `NA` gives NaN and not an error.
 
         A unit in the heading or a cell is converted to `unit`, or refused. Numbers with none are in `unit` already.
         With `unit=None` they are taken as they are, in whatever unit the heading has.
@@ -113,7 +113,7 @@ class Table:
         return any("," in column for column in self._columns)
 
     def _decimal(self, place: int) -> str | None:
-        """The mark that settles a column's numbers such as 1,234, or None if the table does not show it.
+        """Return the decimal mark that settles numbers such as 1,234 in a column, or None if nothing shows it.
 
         Unknown columns may hold notes such as `1,5`, so they alone never turn 1.125 into a thousand times as much.
         """
@@ -191,7 +191,7 @@ def read_table(
 
 
 def _warn_of_misspellings(path: Path, headings: Sequence[str], names: Collection[str]) -> None:
-    """An optional column that is not found would otherwise give way to its default without a word."""
+    """Warn of near misses, since an optional column that is not found gives way to its default in silence."""
     wanted = {key_of(name): name for name in names}
     found = {key for heading in headings for key in keys_of(heading)}
     lacking = [key for key in wanted if key not in found and len(key) >= _SHORTEST_GUESS]
@@ -233,7 +233,7 @@ def _table(path: Path, layout: Layout, known: Callable[[str], object]) -> Table:
 
 
 def _body(path: Path, layout: Layout, width: int, headed: bool, empty: list[int]) -> Iterator[Row]:
-    """The rows below the header, all of one width, without comments and repeats of the header.
+    """Yield the rows below the header, all of one width, without comments and repeats of the header.
 
     The line of the first row of empty cells goes into `empty`.
     """

@@ -32,7 +32,7 @@ _SPELLINGS = {
 
 
 def canonical(unit: str) -> str:
-    """One spelling for each unit: `Degrees` and `°` give `deg`; `cm²` and `cm^2` give `cm2`."""
+    """Return a unit's standard spelling: `Degrees` and `°` give `deg`; `cm²` and `cm^2` give `cm2`."""
     plain = unicodedata.normalize("NFKC", unit.replace("º", "°")).casefold().replace("−", "-").removeprefix("in ")
     plain = re.sub(r"[\s^*·._]", "", re.sub(r"[ _]per[ _]", "/", plain))
     return _SPELLINGS.get(plain) or _SPELLINGS.get(plain.removesuffix("s"), plain)
@@ -44,7 +44,7 @@ def is_unit(text: str) -> bool:
 
 
 def factor(given: str, wanted: str) -> float | None:
-    """What turns numbers in `given` into `wanted`; None if nothing does."""
+    """Return the factor that turns numbers in `given` into `wanted`, or None if the units do not convert."""
     given, wanted = canonical(given), canonical(wanted)
     if given == wanted:
         return 1.0
