@@ -13,10 +13,8 @@ from .._geometry.fits import cylinder_near, fit_sphere, principal_axes
 from .._geometry.mesh import Mesh, joined
 from .._joints.joint import Joint
 from .._joints.rigging import patches_digest
-from .pivots import ROLES, Pivots, pivots_of, spread_evenly
+from .pivots import MORE_CONVEX, ROLES, Pivots, pivots_of, spread_evenly
 
-# One surface is the concave one when the other's `convexity` is more than this above its own.
-_MORE_CONVEX = 0.06
 # A patch is tiny below these shares of the area of its neighbour, of its convex mate, and of its concave mate.
 _OF_NEIGHBOUR, _OF_CONVEX, _OF_CONCAVE = 0.2, 0.1, 0.4
 # With fewer rays, one that grazes the rim moves the score by a point.
@@ -60,7 +58,7 @@ def vertex_areas(patch: Mesh) -> Floats:
 
 def _rays_from(joint: Joint, pivots: Pivots) -> Iterator[Caution]:
     bulges = [convexity(joined(*bone.patches)) for bone in joint.in_frames]
-    if joint.rays_from == pivots.convex and np.ptp(bulges) > _MORE_CONVEX:
+    if joint.rays_from == pivots.convex and np.ptp(bulges) > MORE_CONVEX:
         concave = ROLES[1 - ROLES.index(pivots.convex)]
         yield Caution(
             "rays_from",

@@ -20,18 +20,29 @@ _OFFSET = 0.2
 # A saddle flexes over its proximal bone's convex curve, as a hinge does, unless the other is this many times as sharp.
 _SHARPER = 2.0
 _FACING = np.cos(np.radians(30))
+# An axis that a bone's shape offers is taken when it is this near to the one that the dorsal direction gives.
+_AGREES = np.cos(np.radians(35))
+# A saddle's two curves show their directions when they differ by this much, in 1 / its radius.
+_CURVED = 0.3
 _CORNERS = np.indices((2, 2, 2)).reshape(3, -1).T
 
 
 def fit_one_pair(
-    kind: str, side: str, bones: tuple[BoneEnds, BoneEnds], given: tuple[Floats | None, Floats | None]
+    kind: str,
+    side: str,
+    bones: tuple[BoneEnds, BoneEnds],
+    given: tuple[Floats | None, Floats | None],
+    dorsal: Floats | None = None,
 ) -> FittedFrames:
-    """Fits the frames that are not given, and the box that suits the two frames."""
+    """Fits the frames that are not given, and the box that suits the two frames.
+
+    Where the bones lie in one space, a `dorsal` unit vector decides among the axes that their shapes offer.
+    """
     for bone in bones:
         if bone.near.medial is not None:
             raise CondyleError(f"a {kind} joint has one patch a bone, but the {bone.role} bone has medial and lateral")
-    fitted, box = _ball(side, *bones) if kind == "ball" else _gliding(kind, side, bones)
-    if any(frame is None for frame in given):
+    fitted, box = _ball(side, *bones, dorsal) if kind == "ball" else _gliding(kind, side, bones, dorsal)
+    if dorsal is None and any(frame is None for frame in given):
         warn("one patch a bone says little of anatomical directions; check the axes of both frames")
     fixed, mobile = (own if frame is None else frame for own, frame in zip(fitted, given, strict=True))
     return FittedFrames(
@@ -39,7 +50,9 @@ def fit_one_pair(
     )
 
 
-def _ball(side: str, proximal: BoneEnds, distal: BoneEnds) -> tuple[tuple[Floats, Floats], Floats]:
+def _ball(
+    side: str, proximal: BoneEnds, distal: BoneEnds, dorsal: Floats | None
+) -> tuple[tuple[Floats, Floats], Floats]:
     """Both origins are the head's centre as it sits in the socket, and at zero the two patches face each other."""
     head, socket = sorted((proximal, distal), key=lambda bone: -convexity(bone.near.mesh))
     if not convexity(head.near.mesh) > 0:
@@ -49,7 +62,14 @@ def _ball(side: str, proximal: BoneEnds, distal: BoneEnds) -> tuple[tuple[Floats
         warn(f"the {head.role} patch is far from round: it leaves {sphere.rms:.3g} on a radius of {sphere.radius:.3g}")
     origins = {head.role: sphere.centre, socket.role: _seat(socket, sphere.radius)}
     along = distal.long_axis(origins["distal"])
-    mobile = anatomical_frame("ball", side, "distal", origins["distal"], along, _medial(distal, along))
+    medial, box = _medial(distal, along), np.outer([-1, 1], np.full(3, SLIDE * sphere.radius))
+    if dorsal is not None and medial @ (wanted := _medial_from(along, dorsal, side)) < _AGREES:
+        medial = wanted
+    mobile = anatomical_frame("ball", side, "distal", origins["distal"], along, medial)
+    if dorsal is not None:
+        # A socket may be a ring, which faces no way, so the directions alone set its frame.
+        across_dorsal = np.cross(dorsal, np.cross(along, dorsal))
+        return (anatomical_frame("ball", side, "proximal", origins["proximal"], across_dorsal, wanted), mobile), box
     axes = (mobile if distal.given is None else distal.given)[:3, :3]
     # About the line on which the patches face each other, the girdle's longest axis comes nearest to Y.
     inward, outward = -_facing(distal), _facing(proximal)
@@ -58,7 +78,7 @@ def _ball(side: str, proximal: BoneEnds, distal: BoneEnds) -> tuple[tuple[Floats
     fixed = np.eye(4)
     fixed[:3, :3] = _triad(outward, np.copysign(1, longest @ guide) * longest) @ _triad(inward, guide).T @ axes
     fixed[:3, 3] = origins["proximal"]
-    return (fixed, mobile), np.outer([-1, 1], np.full(3, SLIDE * sphere.radius))
+    return (fixed, mobile), box
 
 
 def _seat(socket: BoneEnds, radius: float) -> Floats:
@@ -94,12 +114,21 @@ def _medial(bone: BoneEnds, along: Floats) -> Floats:
     return unit(next(way for way in square if np.linalg.norm(way) > _OFFSET))
 
 
+def _medial_from(distal: Floats, dorsal: Floats, side: str) -> Floats:
+    lateral = np.cross(distal, dorsal) * (1 if side == "right" else -1)
+    if np.linalg.norm(lateral) < _OFFSET:
+        raise CondyleError("the dorsal direction runs along the distal bone; it must point across the joint")
+    return -unit(lateral)
+
+
 def _triad(first: Floats, guide: Floats) -> Floats:
     second = unit(guide - (guide @ first) * first)
     return np.c_[first, second, np.cross(first, second)]
 
 
-def _gliding(kind: str, side: str, bones: tuple[BoneEnds, BoneEnds]) -> tuple[tuple[Floats, Floats], Floats]:
+def _gliding(
+    kind: str, side: str, bones: tuple[BoneEnds, BoneEnds], dorsal: Floats | None
+) -> tuple[tuple[Floats, Floats], Floats]:
     """Each origin is the middle of its patch, and X is the normal there."""
     planes = [bone.used(bone.near.plane) for bone in bones]
     heights, bends, ways = zip(*map(_quadric, bones), strict=True)
@@ -120,6 +149,13 @@ def _gliding(kind: str, side: str, bones: tuple[BoneEnds, BoneEnds]) -> tuple[tu
             medials[1] = medials[0]
     given = (medial_sign(kind, side) * bone.given[:3, 2] for bone in bones if bone.given is not None)
     guide = next(given, medial_sign(kind, side) * medials[0] * np.sign(medials[0][np.abs(medials[0]).argmax()]))
+    if dorsal is not None:
+        guide = _medial_from(planes[0].axis, dorsal, side)
+        # Of a saddle's two curves, flexion runs over the one that is nearer to dorsal. A plane has none to offer.
+        for at, (own, bend, plane) in enumerate(zip(ways, bends, planes, strict=True)):
+            curved = kind == "saddle" and np.ptp(bend) * plane.radius > _CURVED
+            nearest = own[np.abs(own @ guide).argmax()]
+            guide = medials[at] = np.sign(nearest @ guide) * nearest if curved else guide
     frames = []
     for bone, plane, height, medial, sign in zip(bones, planes, heights, medials, (1, -1), strict=True):
         medial = np.copysign(1, medial @ guide) * (medial - (medial @ plane.axis) * plane.axis)

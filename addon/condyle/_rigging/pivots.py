@@ -12,6 +12,8 @@ from .._joints.joint import Joint
 from .._joints.pose import prism_matrices, rotation_matrices
 
 ROLES = ("proximal", "distal")
+# One surface is clearly the concave one when the other's `convexity` is more than this above its own.
+MORE_CONVEX = 0.06
 # A surface that is nearly flat turns about a point at most this many of its own sizes behind it.
 _FLAT = 2.0
 _EVENING_ROUNDS = 3
