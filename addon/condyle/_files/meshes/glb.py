@@ -1,5 +1,6 @@
 """The reader of GLB files, the binary form of glTF. trimesh does the reading, after we have checked what it will do."""
 
+import io
 import json
 import struct
 from typing import Any, BinaryIO
@@ -28,7 +29,7 @@ def glb_polygons(stream: BinaryIO) -> Polygons:
     try:
         header = json.loads(read_exactly(stream, json_length))
         _check_features(header)
-        _check_sizes(header, stream.seek(0, 2), length)
+        _check_sizes(header, stream.seek(0, io.SEEK_END), length)
         stream.seek(0)
         # With no resolver, trimesh opens no other file and no address.
         return _placed(load_glb(_Bounded(stream), resolver=None, skip_materials=True))
@@ -38,13 +39,16 @@ def glb_polygons(stream: BinaryIO) -> Polygons:
         raise ValueError(f"its scene is not valid glTF ({error!r})") from error
 
 
-class _Bounded:
+class _Bounded(io.IOBase):
     """A stream that takes no memory for the length that a damaged chunk claims."""
 
     def __init__(self, stream: BinaryIO) -> None:
-        self.tell, self._stream = stream.tell, stream
+        self._stream = stream
 
-    def read(self, size: int) -> bytes:
+    def tell(self) -> int:
+        return self._stream.tell()
+
+    def read(self, size: int = 0) -> bytes:
         return self._stream.read(size) if size <= _HEADER.size else read_exactly(self._stream, size)
 
 

@@ -59,7 +59,8 @@ class _File:
 
     def __init__(self, stream: BinaryIO) -> None:
         parser: Any = XMLPullParser(["start"])
-        elements, faces, points, mark = [], 0, 0, b""
+        elements: list[Element] = []
+        faces, points, mark = 0, 0, b""
         while not mark and (block := stream.read(BLOCK) + stream.readline()):
             xml, mark, rest = block.partition(b"<AppendedData")
             parser.feed(xml if elements else xml.lstrip())
