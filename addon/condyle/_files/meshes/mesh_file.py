@@ -32,7 +32,6 @@ _READERS = {
     ".glb": glb_polygons,
 }
 SUFFIXES = tuple(_READERS)
-FORMATS = "PLY, OBJ, STL, VTP, VTK, OFF or GLB"
 # In any unit that a bone is measured in. Far beyond it, areas overflow single precision.
 _FARTHEST = 1e15
 
@@ -45,7 +44,7 @@ def read_mesh(path: Path, *, whole_bone: bool = False) -> Mesh:
     """
     suffix = path.suffix.lower()
     if suffix not in _READERS:
-        raise CondyleError(f"{path} is not a {FORMATS} file")
+        raise CondyleError(f"{path} is not a PLY, OBJ or STL file, nor VTP, VTK, OFF or GLB")
     with opened(path, MAX_MESH_BYTES, "a mesh") as stream:
         if not stream.read(1):
             raise CondyleError(f"{path} is empty")
