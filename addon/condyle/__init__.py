@@ -19,6 +19,8 @@ if TYPE_CHECKING:
     from ._api.scores import score
     from ._api.searches import search
     from ._api.sweeps import sweep
+    from ._blender.api import check_stride as check_stride
+    from ._blender.api import refine_stride as refine_stride
     from ._blender.api import scene_joint as scene_joint
     from ._explore.analysis.measured import Motion
     from ._explore.result import Result
@@ -34,12 +36,14 @@ _HOMES = {
     "Result": "_explore.result",
     "Scores": "_joints.score",
     "agility": "_api.bodies",
+    "check_stride": "_blender.api",
     "load_joint": "_files.joint_file",
     "load_result": "_files.result_file",
     "mass": "_api.bodies",
     "motion": "_api.motion",
     "pgls": "_api.phylogeny",
     "plot": "_api.figures",
+    "refine_stride": "_blender.api",
     "report": "_api.figures",
     "review": "_api.reviews",
     "rig": "_api.rigs",
@@ -50,7 +54,7 @@ _HOMES = {
     "sweep": "_api.sweeps",
 }
 
-# `scene_joint` is public too. It is left out so that `from condyle import *` works without Blender.
+# Those of `_blender.api` are public too. They are left out so that `from condyle import *` works without Blender.
 __all__ = [
     "CondyleError",
     "CondyleWarning",

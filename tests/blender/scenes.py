@@ -5,7 +5,7 @@ import numpy as np
 from mathutils import Matrix
 
 from condyle._blender.host import meshes
-from condyle._blender.joint import frames, importing, joints, live, records
+from condyle._blender.joint import frames, importing, live, records
 from condyle._engines import create_engine
 from condyle._samples.joints import sample_joint
 
@@ -38,12 +38,12 @@ def shown_raw(record):
 
 def relative(record):
     """The mobile frame in the fixed one, from where Blender has put the meshes."""
-    proximal, distal = frames.both(record, joints.current_depsgraph())
+    proximal, distal = frames.both(record, meshes.current_depsgraph())
     return np.linalg.inv(proximal.world_frame) @ distal.world_frame
 
 
 def world_vertices(obj):
-    copy = obj.evaluated_get(joints.current_depsgraph())
+    copy = obj.evaluated_get(meshes.current_depsgraph())
     matrix = np.array(copy.matrix_world)
     return meshes.array_of(copy.data.vertices, "co", np.float32, 3) @ matrix[:3, :3].T + matrix[:3, 3]
 
@@ -67,7 +67,7 @@ def by_hand(joint, world=None, name="joint"):
         bone = getattr(joint, role)
         obj = meshes.create_object(bpy.context.collection, role, bone.mesh.transformed(np.linalg.inv(world)))
         obj.matrix_world = Matrix(world.tolist())
-        getattr(record, role).object = obj
+        record.bone(role).object = obj
         for patch, mesh in bone.patches.items():
             select_faces(obj, faces_of(mesh, bone.mesh))
             bpy.ops.condyle.mark_patch(role=role, patch=patch, action="assign")
@@ -83,7 +83,7 @@ def empty_at(matrix, name="frame"):
 
 def snapshot():
     """All that a failed operator must leave as it was."""
-    joints.current_depsgraph()
+    meshes.current_depsgraph()
     found = [
         (obj.name, obj.parent and obj.parent.name, np.array(obj.matrix_world).tobytes()) for obj in bpy.data.objects
     ]

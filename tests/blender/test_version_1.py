@@ -10,8 +10,9 @@ import condyle
 import shapes
 from blender import version_1
 from condyle._blender.body import weighing
+from condyle._blender.host import meshes
 from condyle._blender.ik import ik_rigs
-from condyle._blender.joint import armatures, frames, joints, live, pose, records
+from condyle._blender.joint import armatures, frames, live, pose, records
 from condyle._blender.setup import fitting
 
 
@@ -72,7 +73,7 @@ def test_the_rig_plays_its_keys_and_is_scored():
     assert live.state_of(record("slabs")).score == pytest.approx(100 * 5 / version_1.MAX_RAW)
     armature = armatures.required_controls(record("slabs")).rig
     assert armature["score slabs"] == pytest.approx(100 * 5 / version_1.MAX_RAW)
-    assert [toe.target.name for toe in ik_rigs.puppet_of(armature).toes] == ["slabs tip target"]
+    assert [toe.target.name for toe in ik_rigs.ik_rig_of(armature).toes] == ["slabs tip target"]
 
 
 def test_baked_rays_are_replaced_and_not_doubled():
@@ -83,7 +84,7 @@ def test_baked_rays_are_replaced_and_not_doubled():
 
 
 def test_fitted_frames_keep_their_fits():
-    bones = frames.both(record("toe"), joints.current_depsgraph())
+    bones = frames.both(record("toe"), meshes.current_depsgraph())
     assert [[fit["shape"] for fit in fitting.fits_of(bone)] for bone in bones] == [["cylinder"], ["plane"]]
     assert live.state_of(record("toe")).viable
 

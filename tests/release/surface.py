@@ -37,7 +37,7 @@ def pinned(kind):
 
 
 def python_lines():
-    for name in sorted({*condyle.__all__, "register", "scene_joint", "unregister"}):
+    for name in sorted({*condyle.__all__, "check_stride", "refine_stride", "register", "scene_joint", "unregister"}):
         thing = getattr(condyle, name)
         if inspect.isclass(thing):
             yield f"python {name} is a class"

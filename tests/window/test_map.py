@@ -71,5 +71,5 @@ def test_the_map_fills_in_turns_and_poses_the_joint(window, tmp_path):
     window.open_panel("Volumes and Ranges")
     assert "−60° to 60°" in window.texts()
     window.click("condyle.measure_alpha_shapes")
-    window.wait("not module('_blender.host.tasks').running")
+    window.wait("not module('_blender.host.tasks')._Tasks.current().queue.busy")
     assert "Alpha 15°" in window.texts()

@@ -4,7 +4,7 @@ for obj in list(bpy.data.objects):
 bpy.ops.condyle.load_sample(sample="shoulder")
 scene = bpy.context.scene
 scene.condyle_sweep.workers, scene.condyle_sweep.folder, scene.condyle_search.budget = 1, folder, 3000
-queue, pose_map = module("_blender.sweep.sweeps").queue, module("_blender.results.pose_map")
+queue, pose_map = module("_blender.host.tasks")._Tasks.current().queue, module("_blender.results.pose_map")
 """
 
 

@@ -3,7 +3,7 @@ import numpy as np
 TOE = """
 bpy.data.batch_remove(list(bpy.data.objects))
 bpy.ops.condyle.load_sample(sample="toe")
-scene, checks, chores = bpy.context.scene, module("_blender.stride.checks"), module("_blender.host.tasks")
+scene, checks, tasks = bpy.context.scene, module("_blender.stride.checks"), module("_blender.host.tasks")
 record = module("_blender.joint.records").active(scene)
 poses = [[2 * frame, 0, 30 * (frame in (4, 9)), 11.6, 0, 0] for frame in range(1, 13)]
 module("_blender.joint.pose").key_configurations(record, range(1, 13), poses)
@@ -45,7 +45,7 @@ def test_a_stride_is_checked_visited_refined_and_undone(window):
     assert window.run("scene.frame_current") == 9
 
     window.click("Refine Stride")
-    assert window.run(f"len(chores.running), {ACTION}") == [1, old]
+    assert window.run(f"len(tasks.listed()), {ACTION}") == [1, old]
     window.wait("bool(checks.last(scene).refined and checks.last(scene).audit)", timeout=180)
     assert window.run(ACTION) == f"{old} refined"
     assert "All 12 frames pass" in " ".join(window.texts())

@@ -16,7 +16,7 @@ scene, records, joints = bpy.context.scene, module("_blender.joint.records"), mo
 toe = module("_samples.joints").sample_joint("toe", detail=0.5)
 module("_blender.joint.importing").add_joints(scene, "toe", [toe], seat=False)
 scene.condyle_sweep.step, scene.condyle_sweep.workers, scene.condyle_sweep.folder = 10, 2, folder
-queue, pose_map = module("_blender.sweep.sweeps").queue, module("_blender.results.pose_map")
+queue, pose_map = module("_blender.host.tasks")._Tasks.current().queue, module("_blender.results.pose_map")
 bpy.ops.ed.undo_push()
 """
 HOLD_THE_NEXT_RUN = """
@@ -40,7 +40,7 @@ RECORD = "records.required(bpy.context.scene)"
 
 def step_until(window, condition):
     """Lets the held sweep run in short bursts, so that it cannot finish unseen, however slowly the window answers."""
-    pid, deadline = window.wait("queue._running and queue._running[1].pid"), time.monotonic() + 300
+    pid, deadline = window.wait("[worker.pid for worker in queue._workers.values()]")[0], time.monotonic() + 300
     while not (value := window.run(condition)):
         assert time.monotonic() < deadline, f"{condition!r} never came true"
         burst = 0.05 if window.run("bool(queue.entries[0].progress)") else 0.3

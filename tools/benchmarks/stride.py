@@ -37,7 +37,7 @@ def scrub(scene: Any) -> None:
 def add_noise(scene: Any, degrees: float) -> None:
     """To every angle of every frame, and a tenth as many millimetres to every translation."""
     chosen, random = strides.foot_records(scene), np.random.default_rng(0)
-    cycle = strides.read_take(scene, chosen).cycle
+    cycle = strides.sample_animation(scene, chosen).cycle
     for record, values in zip(chosen, cycle.configurations.transpose(1, 0, 2), strict=True):
         noise = degrees * np.repeat([1, 0.1], 3) * random.normal(size=values.shape)
         pose.key_configurations(record, cycle.frames, values + noise)

@@ -32,7 +32,7 @@ class Outcome:
     """What finished work has to show. `result` is the file of the joint as it is, never that of a variation."""
 
     findings: list[str]
-    doubts: list[str]  # OLD NAME: to be `warnings`
+    warnings: list[str]
     result: Path | None = None
     figure: Path | None = None
 
@@ -83,7 +83,7 @@ class Sweeping(_Exploring[Plan]):
             runner.warnings, runner.previews = [], False
             other = runner.run(*varied(self.joint, result, self.variation), output)
         outcome = _compared(on_its_own_scale(result), other, output.with_suffix(".png"), tell)
-        return replace(outcome, result=self.output, doubts=outcome.doubts + runner.warnings)
+        return replace(outcome, result=self.output, warnings=outcome.warnings + runner.warnings)
 
     def _unrefined(self) -> Rows | None:
         """The rows of the same sweep without refinement, if it has been run."""

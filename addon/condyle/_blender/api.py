@@ -1,35 +1,93 @@
-"""The public functions that need Blender."""
+"""The public functions that need Blender. They work on the open scene."""
 
-from typing import TYPE_CHECKING
+import os
+from collections.abc import Iterable
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
 
 from .._errors import CondyleError
+from . import register
 
 if TYPE_CHECKING:
     from .._joints.joint import Joint
 
+File = str | os.PathLike[str]
+
 
 def scene_joint(name: str | None = None) -> "Joint":
     """A joint of the open scene as it is now; without a name, its only one. Later edits do not change the Joint."""
+    scene = _scene("scene_joint")
+    from .joint import joints, records
+
+    return joints.reread(records.named(scene, name))
+
+
+def check_stride(
+    *,
+    rig: str | None = None,
+    action: str | None = None,
+    frames: tuple[int, int] | None = None,
+    threshold: float | None = None,
+    ground: float | None = None,
+    loop: str | None = None,
+    csv: File | None = None,
+) -> dict[str, Any]:
+    """Score every joint of a foot on every frame, and return what `condyle stride check --json` prints.
+
+    rig: the name of the foot's armature, if several have joints. action: one to give it first.
+    frames (the first and the last), threshold, ground (its height), loop ("auto", "closed" or "open"):
+        each replaces that goal of the scene.
+    csv: a file for every pose and score.
+    """
+    scene = _scene("check_stride")
+    from .stride import scripted
+
+    chosen = scripted.prepared(scene, rig, action, frames, threshold, ground, loop)
+    return scripted.check(scene, chosen, _path(csv))
+
+
+def refine_stride(
+    output: File | None = None,
+    *,
+    rig: str | None = None,
+    action: str | None = None,
+    frames: tuple[int, int] | None = None,
+    threshold: float | None = None,
+    ground: float | None = None,
+    loop: str | None = None,
+    lock: Iterable[str] = (),
+    lock_frames: str | None = None,
+    workers: int | None = None,
+    csv: File | None = None,
+) -> dict[str, Any]:
+    """Mend a foot's animation in a new action, and return what `condyle stride refine --json` prints.
+
+    output: a .blend file in which to save a copy of the scene afterwards.
+    lock: more values to leave alone, each as "JOINT" or "JOINT:fe,abad". lock_frames: more frames, such as "1, 20-24".
+    workers: processes, by default one a core. The other arguments are those of `check_stride`.
+    """
+    scene = _scene("refine_stride")
+    from .stride import scripted
+
+    chosen = scripted.prepared(scene, rig, action, frames, threshold, ground, loop)
+    scripted.lock(scene, chosen, [lock] if isinstance(lock, str) else lock, lock_frames)
+    return scripted.refine(scene, chosen, workers, _path(output), _path(csv))
+
+
+def _path(file: File | None) -> Path | None:
+    return None if file is None else Path(file)
+
+
+def _scene(function: str) -> Any:
     try:
         import bpy
     except ImportError as error:
-        raise CondyleError("scene_joint needs Blender, or the bpy wheel of Condyle's `blender` extra") from error
-    from . import register
-    from .host import meshes
-    from .joint import joints, records
+        raise CondyleError(f"{function} needs Blender, or the bpy wheel of Condyle's `blender` extra") from error
+    from .host import file_state
 
-    # An enabled extension has done this already, under another package name.
     if not hasattr(bpy.types.Object, "condyle_joint"):
         register()
-    record = records.named(bpy.context.scene, name)
-    try:
-        # A script's foreach_set changes a mesh without telling Blender.
-        for obj in joints.objects_of(record):
-            meshes.check_modifiers(obj)
-            obj.update_tag(refresh={"DATA"})
-            meshes.doubt(obj)
-        joint = joints.joint_of(record)
-        joint.in_frames  # noqa: B018 (unfit geometry is reported now, with the joint's name)
-    except CondyleError as error:
-        raise CondyleError(f"the joint {records.name_of(record)!r} is not ready: {error}") from error
-    return joint
+    elif file_state.HANDLERS["load_post"] not in bpy.app.handlers.load_post:
+        # An extension is enabled under another package name, so this copy is told of no change.
+        file_state.close()
+    return bpy.context.scene

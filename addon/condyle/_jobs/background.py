@@ -32,10 +32,14 @@ class State(Enum):
 
 @dataclass(eq=False)
 class Entry:
-    """`work` is picklable. `message` is what it is busy with, or why it failed. `preview` is for the caller to take."""
+    """One piece of picklable work. One that `waits` takes every core, so it runs only after those before it.
+
+    `message` is what it is busy with, or why it failed. `preview` is for the caller to take.
+    """
 
     label: str
     work: Work
+    waits: bool = True
     number: int = field(default_factory=itertools.count(1).__next__)
     state: State = State.WAITING
     progress: Progress | None = None
@@ -57,32 +61,32 @@ class _Outcome(NamedTuple):
 
 
 class Queue:
-    """Runs one entry at a time, since each takes all the cores. Nothing happens between calls of `poll`."""
+    """Runs entries, each in a process of its own. Nothing happens between calls of `poll`."""
 
     def __init__(self) -> None:
         self.entries: list[Entry] = []
-        self._running: tuple[Entry, Worker] | None = None
+        self._workers: dict[Entry, Worker] = {}
 
     @property
     def busy(self) -> bool:
         return any(entry.pending for entry in self.entries)
 
-    def poll(self) -> Entry | None:
-        """Take in what the running entry has told, or start the next. Gives that entry."""
-        entry = self._running[0] if self._running else next((each for each in self.entries if each.pending), None)
-        if entry is None:
-            return None
-        try:
-            if self._running is None:
-                self._running = entry, start_worker(_perform, entry.work)
-                entry.state, entry.message = State.RUNNING, "Starting"
-            while self._running:
-                self._take(entry, self._running[1].channel.receive(0))
-        except Empty:
-            pass
-        except (CondyleError, Closed, OSError) as error:
-            self._end(entry, State.FAILED, str(error) or "its process ended early")
-        return entry
+    def poll(self) -> list[Entry]:
+        """Start the entries whose turn it is, take in what the running ones have told, and give all of these."""
+        pending = sorted((each for each in self.entries if each.pending), key=lambda each: each not in self._workers)
+        due = [each for each in pending if each.waits][:1] + [each for each in pending if not each.waits]
+        for entry in due:
+            try:
+                if entry not in self._workers:
+                    self._workers[entry] = start_worker(_perform, entry.work)
+                    entry.state, entry.message = State.RUNNING, "Starting" * entry.waits
+                while entry in self._workers:
+                    self._take(entry, self._workers[entry].channel.receive(0))
+            except Empty:
+                pass
+            except (CondyleError, Closed, OSError) as error:
+                self._end(entry, State.FAILED, str(error) or "its process ended early")
+        return due
 
     def cancel(self, entry: Entry) -> None:
         """Its process ends at once. A sweep has saved each chunk as it came."""
@@ -103,10 +107,14 @@ class Queue:
             entry.message = str(news)
 
     def _end(self, entry: Entry, state: State, message: str = "") -> None:
-        if self._running and self._running[0] is entry:
-            self._running[1].stop()
-            self._running = None
+        if entry in self._workers:
+            self._workers.pop(entry).stop()
         entry.state, entry.message = state, message
+
+
+def called(function: Callable[..., Any], telling: bool, tell: Tell) -> Any:
+    """With its first two arguments bound, this makes `Work` of a function that may or may not take `tell`."""
+    return function(tell=tell) if telling else function()
 
 
 def _perform(channel: Channel, work: Work) -> None:

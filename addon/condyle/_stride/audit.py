@@ -76,11 +76,14 @@ class Audit:
         return found
 
     @property
-    def headline(self) -> str:
+    def verdict(self) -> str:
         count, failing = len(self.cycle.frames), int(self.failing.any(axis=1).sum())
-        if failing:
-            return f"{failing} of {count} frames fail"
-        return f"All {count} frames pass; the lowest score is {np.floor(10 * self.score.min()) / 10:.1f}"
+        return f"{failing} of {count} frames fail" if failing else f"All {count} frames pass"
+
+    @property
+    def headline(self) -> str:
+        lowest = "" if self.failing.any() else f"; the lowest score is {np.floor(10 * self.score.min()) / 10:.1f}"
+        return self.verdict + lowest
 
     def named(self, flags: Flags) -> str:
         spans = [dict.fromkeys(f"{frame:g}" for frame in self.cycle.frames[run[[0, -1]]]) for run in runs(flags)]
@@ -98,6 +101,7 @@ class Audit:
         }
         return {
             "passed": not self.failing.any(),
+            "headline": self.headline,
             "threshold": self.goals.threshold,
             "engine": self.scores[0].engine,
             "frames": frames[[0, -1]].tolist(),

@@ -11,6 +11,7 @@ from ..._body.loft import loft
 from ..._body.parts import Part, Tissue
 from ..._body.sections import Sections
 from ..._geometry.mesh import Mesh, joined
+from .settings import CondyleBody
 
 COLLECTION = "Body"
 _NAMES = {"loft": "Lofted body", "loft_legs": "Lofted legs", "marker": "Centre of mass"}
@@ -34,7 +35,7 @@ def collection_of(scene: Any) -> Any:
     return found
 
 
-def create(settings: Any) -> None:
+def create(settings: CondyleBody) -> None:
     """Whichever of the three objects this scene lacks."""
     scene = settings.id_data
     for role, name in _NAMES.items():
@@ -52,7 +53,7 @@ def create(settings: Any) -> None:
         setattr(settings, role, obj)
 
 
-def show(settings: Any, body: Body, midline: float, centre: Floats, metres: float) -> None:
+def show(settings: CondyleBody, body: Body, midline: float, centre: Floats, metres: float) -> None:
     lofted = isinstance(body.axial.shape, Sections)
     surface = loft(body.axial) if lofted else None
     bands = np.searchsorted(body.axial.cuts, surface.triangles[..., 0].mean(axis=1)) % 2 if surface else None
@@ -64,13 +65,13 @@ def show(settings: Any, body: Body, midline: float, centre: Floats, metres: floa
         marker.location = centre / metres
 
 
-def clear(settings: Any) -> None:
+def clear(settings: CondyleBody) -> None:
     """A body that cannot be built must not go on showing its last shape."""
     for role in _NAMES:
         _fill(_own(settings, role), None, 1)
 
 
-def _own(settings: Any, role: str) -> Any:
+def _own(settings: CondyleBody, role: str) -> Any:
     obj = getattr(settings, role)
     return obj if obj and not obj.library and settings.id_data in obj.users_scene else None
 

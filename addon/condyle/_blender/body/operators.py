@@ -5,7 +5,6 @@ from typing import Any
 
 import bpy
 import numpy as np
-from bpy.props import BoolProperty, EnumProperty
 from mathutils import Euler
 
 from ..._body.parts import Tissue
@@ -13,9 +12,9 @@ from ..._errors import CondyleError
 from ..._files.atomic import check_outputs
 from ..._files.body.slices import write_slices
 from ..._files.tables.table import write_table
-from ..host import base, fields
+from ..host import base, fields, file_state
 from . import lofts, sources, theropod_sample, tracing, weighing
-from . import settings as body_settings
+from .settings import CondyleBody
 
 _VIEWS = [("lateral", "Lateral", "In Front view"), ("dorsal", "Dorsal", "In Top view")]
 # Each shape's centre and radii, as shares of the body's length, before the user moves its points.
@@ -37,7 +36,7 @@ class ObjectModeOperator(base.Operator):
         return None if context.mode == "OBJECT" else "Switch to Object Mode first"
 
 
-class BuildBody(base.Operator):
+class CONDYLE_OT_build_body(base.Operator):
     """Slice, loft and weigh the body, and keep it up to date from now on. Press again after editing a file"""
 
     bl_idname = "condyle.build_body"
@@ -48,7 +47,7 @@ class BuildBody(base.Operator):
         return f"The axial body weighs {found['mass']:,.5g} kg"
 
 
-class LoadTheropod(ObjectModeOperator):
+class CONDYLE_OT_load_theropod(ObjectModeOperator):
     """Add the outlines of a generated theropod, which is no real species, and build its body"""
 
     bl_idname = "condyle.load_theropod"
@@ -67,16 +66,16 @@ class LoadTheropod(ObjectModeOperator):
             _look_at_theropod(context.space_data, 1 / sources.unit_of(context.scene))
 
 
-class AddOutline(ObjectModeOperator):
+class CONDYLE_OT_add_outline(ObjectModeOperator):
     """Add a curve in the right plane. Move its points onto the drawing in Edit Mode, and subdivide it for more"""
 
     bl_idname = "condyle.add_outline"
     bl_label = "Add Outline"
 
-    role: EnumProperty(name="Outline", items=[(key, key.capitalize(), "") for key in _STARTERS], options={"HIDDEN"})
+    role = fields.choice("Outline", items=[(key, key.capitalize(), "") for key in _STARTERS], options={"HIDDEN"})
 
     def run(self, context: Any) -> None:
-        settings, (centre, radii) = body_settings.of(context.scene), _STARTERS[self.role]
+        settings, (centre, radii) = CondyleBody.of(context.scene).checked(), _STARTERS[self.role]
         angles = np.radians([90, 270] if self.role == "bar" else np.arange(0, 360, 30))
         start, length = _extent(settings)
         points = (np.c_[np.cos(angles), np.sin(angles)] * radii + centre) * length + np.array([start, 0])
@@ -87,35 +86,35 @@ class AddOutline(ObjectModeOperator):
         _choose(context, obj, view, start, length)
 
 
-class AddReference(ObjectModeOperator):
+class CONDYLE_OT_add_reference(ObjectModeOperator):
     """Put an image behind the Front or Top view, to trace over"""
 
     bl_idname = "condyle.add_reference"
     bl_label = "Add Reference Image"
 
-    filepath: fields.path_property("HIDDEN", "SKIP_SAVE")
-    view: EnumProperty(name="View", items=_VIEWS)
+    filepath = fields.path(options={"HIDDEN", "SKIP_SAVE"})
+    view = fields.choice("View", items=_VIEWS)
 
     def invoke(self, context: Any, _event: Any) -> set[Any]:
         context.window_manager.fileselect_add(self)
         return {"RUNNING_MODAL"}
 
     def run(self, context: Any) -> None:
-        start, length = _extent(body_settings.of(context.scene))
+        start, length = _extent(CondyleBody.of(context.scene).checked())
         path = fields.path_of(self.filepath, "an image")
         obj = tracing.create_reference(lofts.collection_of(context.scene), path, self.view, length)
         obj.location.x = start
         _choose(context, obj, self.view, start, length)
 
 
-class AddRegion(base.Operator):
+class CONDYLE_OT_add_region(base.Operator):
     """Add a region. The first press adds head, neck, trunk and tail, whose starts you then set"""
 
     bl_idname = "condyle.add_region"
     bl_label = "Add Region"
 
     def run(self, context: Any) -> None:
-        settings = body_settings.of(context.scene)
+        settings = CondyleBody.of(context.scene).checked()
         last = max((region.start / 100 for region in settings.regions), default=0)
         starts = {"region": (last + 1) / 2} if settings.regions else _USUAL_REGIONS
         regions = [(start, Tissue(name, settings.exponent, settings.density)) for name, start in starts.items()]
@@ -123,7 +122,7 @@ class AddRegion(base.Operator):
         settings.active_region = len(settings.regions) - 1
 
 
-class RemoveRegion(base.Operator):
+class CONDYLE_OT_remove_region(base.Operator):
     """Remove the highlighted region; the one in front of it takes its place"""
 
     bl_idname = "condyle.remove_region"
@@ -131,17 +130,17 @@ class RemoveRegion(base.Operator):
 
     @classmethod
     def obstacle(cls, context: Any) -> str | None:
-        settings = context.scene.condyle_body
+        settings = CondyleBody.of(context.scene)
         return None if 0 <= settings.active_region < len(settings.regions) else "Highlight a region first"
 
     def run(self, context: Any) -> None:
-        settings = body_settings.of(context.scene)
+        settings = CondyleBody.of(context.scene).checked()
         settings.regions.remove(settings.active_region)
         settings.active_region = max(settings.active_region - 1, 0)
-        weighing.outdate(context.scene)
+        file_state.note_edit(settings)
 
 
-class MarkIlium(base.Operator):
+class CONDYLE_OT_mark_ilium(base.Operator):
     """Take the selected faces as the ilium. Its area is what they cover in Front view"""
 
     bl_idname = "condyle.mark_ilium"
@@ -152,21 +151,21 @@ class MarkIlium(base.Operator):
         return None if context.mode == "EDIT_MESH" else "Select the ilium's faces in Edit Mode first"
 
     def run(self, context: Any) -> str:
-        settings, count = body_settings.of(context.scene), tracing.mark_ilium(context.edit_object)
+        settings, count = CondyleBody.of(context.scene).checked(), tracing.mark_ilium(context.edit_object)
         settings.ilium = context.edit_object
         return f"The ilium is {count} faces"
 
 
-class ExportBody(base.Operator):
+class CONDYLE_OT_export_body(base.Operator):
     """Write the body's sections, or its sensitivity table, as CSV"""
 
     bl_idname = "condyle.export_body"
     bl_label = "Export CSV"
-    bl_options = {"REGISTER"}  # noqa: RUF012
+    bl_options = {"REGISTER"}
 
-    filepath: fields.path_property("HIDDEN", "SKIP_SAVE")
-    check_existing: BoolProperty(default=True, options={"HIDDEN"})
-    content: EnumProperty(name="Content", items=[("slices", "Slices", ""), ("sensitivity", "Sensitivity", "")])
+    filepath = fields.path(options={"HIDDEN", "SKIP_SAVE"})
+    check_existing = fields.flag(default=True, options={"HIDDEN"})
+    content = fields.choice("Content", items=[("slices", "Slices", ""), ("sensitivity", "Sensitivity", "")])
 
     def invoke(self, context: Any, _event: Any) -> set[Any]:
         self.filepath = f"{self.content}.csv"
@@ -174,7 +173,7 @@ class ExportBody(base.Operator):
         return {"RUNNING_MODAL"}
 
     def run(self, context: Any) -> str:
-        settings = body_settings.of(context.scene)
+        settings = CondyleBody.of(context.scene).checked()
         path = Path(bpy.path.ensure_ext(str(fields.path_of(self.filepath, "a file to write")), ".csv"))
         inputs = (Path(bpy.path.abspath(text)) for text in (settings.table, settings.study.table) if text)
         check_outputs([path], inputs)
@@ -191,7 +190,7 @@ class ExportBody(base.Operator):
 
 
 def is_begun(scene: Any) -> bool:
-    settings = scene.condyle_body
+    settings = CondyleBody.of(scene)
     sources = settings.lateral, settings.dorsal, settings.mesh, settings.table, settings.lateral_image
     return any(sources) or bool(settings.regions)
 
@@ -203,7 +202,7 @@ def _look_at_theropod(space: Any, scale: float) -> None:
     space.clip_end = max(space.clip_end, 100 * scale)
 
 
-def _extent(settings: Any) -> tuple[float, float]:
+def _extent(settings: CondyleBody) -> tuple[float, float]:
     """Where the lateral outline starts along x, and its length."""
     if not settings.lateral:
         return 0.0, _USUAL_LENGTH
@@ -228,6 +227,3 @@ def _choose(context: Any, obj: Any, view: str, start: float, length: float) -> N
             bpy.ops.view3d.view_axis(type="FRONT" if view == "lateral" else "TOP")
         context.space_data.region_3d.view_location = start + 0.7 * length, 0, 0.2 * length
         context.space_data.region_3d.view_distance = 1.3 * length
-
-
-CLASSES = (BuildBody, LoadTheropod, AddOutline, AddReference, AddRegion, RemoveRegion, MarkIlium, ExportBody)

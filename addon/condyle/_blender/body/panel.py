@@ -8,9 +8,9 @@ import bpy
 from ..._body.agility import SEMICIRCLE_NOTE
 from ..host import base, widgets
 from ..host.widgets import labelled, number, table
-from . import settings as body_settings
 from . import weighing
 from .operators import is_begun
+from .settings import INDICES, METHODS, CondyleBody
 
 _RANGES = {
     "Mass (kg)": {"Axial": "body_mass_kg", "Whole": "mass_kg"},
@@ -18,12 +18,12 @@ _RANGES = {
     "Yaw inertia (kg·m²)": {"Planted": "inertia_planted_kgm2", "One leg": "inertia_one_leg_kgm2"},
     **{
         f"{label} index": {"Planted": f"agility_{key}_planted", "One leg": f"agility_{key}_one_leg"}
-        for key, label, *_ in body_settings.INDICES
+        for key, label, *_ in INDICES
     },
 }
 
 
-def _outline(layout: Any, settings: Any, role: str) -> None:
+def _outline(layout: Any, settings: CondyleBody, role: str) -> None:
     row = labelled(layout, settings, role)
     if not getattr(settings, role):
         row.operator("condyle.add_outline", text="", icon="ADD").role = role
@@ -35,15 +35,13 @@ def _fields(layout: Any, owner: Any, *names: str) -> None:
         column.prop(owner, name)
 
 
-class BodyPanel(base.Panel):
-    bl_idname = "CONDYLE_PT_body"
+class CONDYLE_PT_body(base.Panel):
     bl_label = "Body"
     bl_order = base.BODY
-    bl_options = {"DEFAULT_CLOSED"}  # noqa: RUF012
+    bl_options = {"DEFAULT_CLOSED"}
 
-    def draw(self, context: Any) -> None:
-        layout, settings, state = self.layout, context.scene.condyle_body, weighing.state_of(context.scene)
-        assert layout
+    def draw_panel(self, context: Any, layout: Any) -> None:
+        settings, state = CondyleBody.of(context.scene), weighing.state_of(context.scene)
         if not is_begun(context.scene):
             layout.operator("condyle.load_theropod", icon="IMPORT")
         layout.row().prop(settings, "source", expand=True)
@@ -54,10 +52,10 @@ class BodyPanel(base.Panel):
         layout.operator("condyle.build_body", text="Rebuild Body" if state else "Build Body", icon="MESH_CAPSULE")
         if state and state.error:
             widgets.wrapped(layout.box(), context, widgets.sentence(state.error), icon="ERROR", alert=True)
-        for doubt in state.doubts if state else ():
-            widgets.wrapped(layout.box(), context, widgets.sentence(doubt), icon="INFO")
+        for message in state.warned if state else ():
+            widgets.wrapped(layout.box(), context, widgets.sentence(message), icon="INFO")
 
-    def draw_source(self, column: Any, settings: Any) -> None:
+    def draw_source(self, column: Any, settings: CondyleBody) -> None:
         if settings.source == "curves":
             split = column.split(factor=0.27, align=True)
             split.label(text="Images")
@@ -72,7 +70,7 @@ class BodyPanel(base.Panel):
         for name in files.get(settings.source, ("mesh", "leg_mesh")):
             labelled(column, settings, name)
 
-    def draw_scale(self, column: Any, settings: Any) -> None:
+    def draw_scale(self, column: Any, settings: CondyleBody) -> None:
         labelled(column, settings, "scaling")
         if settings.scaling == "length":
             column.prop(settings, "length")
@@ -85,20 +83,18 @@ class BodyPanel(base.Panel):
 
 
 class Subpanel(base.Panel):
-    bl_parent_id = BodyPanel.bl_idname
-    bl_options = {"DEFAULT_CLOSED"}  # noqa: RUF012
+    bl_parent_id = "CONDYLE_PT_body"
+    bl_options = {"DEFAULT_CLOSED"}
 
-    def draw(self, context: Any) -> None:
+    def draw_panel(self, context: Any, layout: Any) -> None:
         state = weighing.state_of(context.scene)
-        self.draw_body(context, self.layout, context.scene.condyle_body, state.found if state else None)
+        self.draw_body(context, layout, CondyleBody.of(context.scene), state.found if state else None)
 
-    def draw_body(self, context: Any, layout: Any, settings: Any, found: dict[str, Any] | None) -> None:
+    def draw_body(self, context: Any, layout: Any, settings: CondyleBody, found: dict[str, Any] | None) -> None:
         raise NotImplementedError
 
 
-class RegionList(bpy.types.UIList):
-    bl_idname = "CONDYLE_UL_regions"
-
+class CONDYLE_UL_regions(bpy.types.UIList):
     def draw_item(  # type: ignore[override]
         self, _context: Any, layout: Any, _data: Any, region: Any, _icon: Any, _owner: Any, _property: Any
     ) -> None:
@@ -106,12 +102,11 @@ class RegionList(bpy.types.UIList):
         layout.prop(region, "start", text="", emboss=False)
 
 
-class TissuePanel(Subpanel):
-    bl_idname = "CONDYLE_PT_body_tissues"
+class CONDYLE_PT_body_tissues(Subpanel):
     bl_label = "Regions and Air"
     bl_order = 0
 
-    def draw_body(self, context: Any, layout: Any, settings: Any, found: dict[str, Any] | None) -> None:
+    def draw_body(self, context: Any, layout: Any, settings: CondyleBody, found: dict[str, Any] | None) -> None:
         labelled(layout, settings, "head", expand=True)
         if settings.source != "mesh":
             layout.prop(settings, "slices")
@@ -120,7 +115,7 @@ class TissuePanel(Subpanel):
             _fields(layout, settings, *shape, "density")
         if settings.regions:
             row = layout.row()
-            row.template_list(RegionList.bl_idname, "", settings, "regions", settings, "active_region", rows=4)
+            row.template_list("CONDYLE_UL_regions", "", settings, "regions", settings, "active_region", rows=4)
             buttons = row.column(align=True)
             buttons.operator("condyle.add_region", text="", icon="ADD")
             buttons.operator("condyle.remove_region", text="", icon="REMOVE")
@@ -132,12 +127,11 @@ class TissuePanel(Subpanel):
         layout.prop(settings, "air", text="")
 
 
-class LegPanel(Subpanel):
-    bl_idname = "CONDYLE_PT_body_legs"
+class CONDYLE_PT_body_legs(Subpanel):
     bl_label = "Legs"
     bl_order = 1
 
-    def draw_body(self, context: Any, layout: Any, settings: Any, found: dict[str, Any] | None) -> None:
+    def draw_body(self, context: Any, layout: Any, settings: CondyleBody, found: dict[str, Any] | None) -> None:
         if settings.source == "mesh":
             layout.prop(settings, "leg_density")
             return
@@ -149,21 +143,18 @@ class LegPanel(Subpanel):
             )
 
 
-class MassPanel(Subpanel):
-    bl_idname = "CONDYLE_PT_body_mass"
+class CONDYLE_PT_body_mass(Subpanel):
     bl_label = "Mass"
     bl_order = 2
-    bl_options = set()  # noqa: RUF012
+    bl_options = set()
 
-    def draw_body(self, context: Any, layout: Any, settings: Any, found: dict[str, Any] | None) -> None:
+    def draw_body(self, context: Any, layout: Any, settings: CondyleBody, found: dict[str, Any] | None) -> None:
         if settings.source != "mesh":
             labelled(layout, settings, "method")
         labelled(layout, settings, "stance", expand=True)
         if not found:
             return
-        methods = [
-            (label, found["methods"][key]) for key, label, *_ in body_settings.METHODS if key in found["methods"]
-        ]
+        methods = [(label, found["methods"][key]) for key, label, *_ in METHODS if key in found["methods"]]
         others = [(label, found[key]) for label, key in (("A leg", "leg"), ("+1 leg", "one_leg"), ("+2 legs", "whole"))]
         rows: list[Sequence[object]] = [("", "Mass", "COM X", "Inertia"), ("", "kg", "m", "kg·m²")]
         for heading, parts in (
@@ -177,12 +168,11 @@ class MassPanel(Subpanel):
             widgets.wrapped(layout, context, "There is no leg, so the planted centre is drawn.", icon="INFO")
 
 
-class TensorPanel(Subpanel):
-    bl_idname = "CONDYLE_PT_body_tensor"
+class CONDYLE_PT_body_tensor(Subpanel):
     bl_label = "Inertia Tensor"
     bl_order = 3
 
-    def draw_body(self, context: Any, layout: Any, settings: Any, found: dict[str, Any] | None) -> None:
+    def draw_body(self, context: Any, layout: Any, settings: CondyleBody, found: dict[str, Any] | None) -> None:
         if not found:
             layout.label(text="Build the body first")
             return
@@ -195,12 +185,11 @@ class TensorPanel(Subpanel):
             layout.operator("condyle.export_body", text="Export Slices", icon="EXPORT").content = "slices"
 
 
-class AgilityPanel(Subpanel):
-    bl_idname = "CONDYLE_PT_body_agility"
+class CONDYLE_PT_body_agility(Subpanel):
     bl_label = "Agility"
     bl_order = 4
 
-    def draw_body(self, context: Any, layout: Any, settings: Any, found: dict[str, Any] | None) -> None:
+    def draw_body(self, context: Any, layout: Any, settings: CondyleBody, found: dict[str, Any] | None) -> None:
         column = layout.column(align=True)
         _outline(column, settings, "ilium")
         column.operator("condyle.mark_ilium", icon="FACESEL")
@@ -224,12 +213,11 @@ class AgilityPanel(Subpanel):
         table(layout.box(), [("Index", "Planted", "One leg"), *rows])
 
 
-class SensitivityPanel(Subpanel):
-    bl_idname = "CONDYLE_PT_body_sensitivity"
+class CONDYLE_PT_body_sensitivity(Subpanel):
     bl_label = "Sensitivity"
     bl_order = 5
 
-    def draw_body(self, context: Any, layout: Any, settings: Any, found: dict[str, Any] | None) -> None:
+    def draw_body(self, context: Any, layout: Any, settings: CondyleBody, found: dict[str, Any] | None) -> None:
         widgets.wrapped(layout, context, "Every combination of tail depth ±10%, tail width ×1.4, and:")
         layout.prop(settings, "ribcage")
         state = weighing.state_of(context.scene)
@@ -244,6 +232,3 @@ class SensitivityPanel(Subpanel):
             rows += [(label, each["low"], each["best"], each["high"]) for label, each in known.items()]
         table(layout.box(), rows, 0.25)
         layout.operator("condyle.export_body", text="Export Table", icon="EXPORT").content = "sensitivity"
-
-
-CLASSES = (BodyPanel, RegionList, TissuePanel, LegPanel, MassPanel, TensorPanel, AgilityPanel, SensitivityPanel)

@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Sequence
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
@@ -11,44 +12,49 @@ from ..._api import bodies, phylogeny
 from ..._errors import CondyleError
 from ..._files.atomic import write_bytes
 from ..._files.body.specimens import read_specimens
-from ..host import base, fields, pictures, widgets
+from ..host import base, fields, file_state, pictures, widgets
 from ..host.widgets import labelled, table
-from . import settings as body_settings
 from . import weighing
 from .panel import Subpanel
+from .settings import CondyleBody, CondyleStudy
 
 _OPTIONS = ("table", "tree", "index", "by_group", "date", "root_length", "to_last", "drop_unmatched")
-# The last comparison, under the settings and files that gave it, so that it is not shown beside others.
-_compared: dict[tuple[Any, ...], dict[str, Any]] = {}
+
+
+@dataclass
+class _Compared(file_state.Part):
+    """The last comparison, under the settings and files that gave it, so that it is not shown beside others."""
+
+    last: dict[tuple[Any, ...], dict[str, Any]] = field(default_factory=dict)
 
 
 class TableOperator(base.Operator):
-    bl_options = {"REGISTER"}  # noqa: RUF012
+    bl_options = {"REGISTER"}
 
     @classmethod
     def obstacle(cls, context: Any) -> str | None:
-        return None if context.scene.condyle_body.study.table else "Name a table of specimens first"
+        return None if CondyleBody.of(context.scene).study.table else "Name a table of specimens first"
 
 
-class AddSpecimen(TableOperator):
+class CONDYLE_OT_add_specimen(TableOperator):
     """Add this body's masses, inertias and muscle areas to the table, as one row"""
 
     bl_idname = "condyle.add_specimen"
     bl_label = "Add This Body"
 
     def run(self, context: Any) -> str:
-        study = body_settings.of(context.scene).study
+        study = CondyleBody.of(context.scene).checked().study
         path, found = fields.path_of(study.table, "a table of specimens"), weighing.build(context).found or {}
-        first, last = fields.typed(study.first_age), fields.typed(study.last_age)
+        first, last = fields.from_float32(study.first_age), fields.from_float32(study.last_age)
         if last > first:
             raise CondyleError("the last appearance (LAD) is older than the first (FAD)")
         ages = (first, last or first) if first else ()
         count = bodies.record(path, study.taxon.strip(), study.group.strip(), found, study.replace, ages)
-        _compared.clear()
+        _Compared.current().last.clear()
         return f"{study.taxon} is in {path.name}, which has {count} specimen{'s' * (count > 1)}"
 
 
-class CompareSpecimens(TableOperator):
+class CONDYLE_OT_compare_specimens(TableOperator):
     """Plot agility against mass; with a tree, run PGLS and phylANCOVA too. The results are saved beside the table"""
 
     bl_idname = "condyle.compare_specimens"
@@ -57,13 +63,13 @@ class CompareSpecimens(TableOperator):
     def run(self, context: Any) -> str:
         from ..._figures.allometry import plot_agility, plot_regression
 
-        settings = body_settings.of(context.scene)
+        settings = CondyleBody.of(context.scene).checked()
         study, data = settings.study, fields.path_of(settings.study.table, "a table of specimens")
-        _compared.clear()
+        _Compared.current().last.clear()
         if study.tree:
             comparison = _compare(study, data, f"agility_{study.index}_{settings.stance}")
             plot = data.with_name(f"{data.stem}_pgls_{study.index}_{settings.stance}.png")
-            found = _compared[_key(settings)] = phylogeny.summary(comparison)
+            found = _Compared.current().last[_key(settings)] = phylogeny.summary(comparison)
             plot_regression(plot, comparison)
             write_bytes(plot.with_suffix(".json"), json.dumps(found, indent=1).encode())
         else:
@@ -73,12 +79,11 @@ class CompareSpecimens(TableOperator):
         return f"Wrote {plot}"
 
 
-class SpecimensPanel(Subpanel):
-    bl_idname = "CONDYLE_PT_body_specimens"
+class CONDYLE_PT_body_specimens(Subpanel):
     bl_label = "Specimens"
     bl_order = 6
 
-    def draw_body(self, context: Any, layout: Any, settings: Any, found: dict[str, Any] | None) -> None:
+    def draw_body(self, context: Any, layout: Any, settings: CondyleBody, found: dict[str, Any] | None) -> None:
         study = settings.study
         labelled(layout, study, "table")
         column = layout.column(align=True)
@@ -99,11 +104,11 @@ class SpecimensPanel(Subpanel):
             for name in ("by_group", "drop_unmatched", "date", *("to_last", "root_length") * study.date):
                 column.prop(study, name)
         layout.operator("condyle.compare_specimens", icon="GRAPH")
-        if result := _compared.get(_key(settings)):
+        if result := _Compared.current().last.get(_key(settings)):
             _draw_result(context, layout, result)
 
 
-def _key(settings: Any) -> tuple[Any, ...]:
+def _key(settings: CondyleBody) -> tuple[Any, ...]:
     study = settings.study
     files = _stamp(study.table), _stamp(study.tree)
     return bpy.data.filepath, settings.stance, *files, *(getattr(study, name) for name in _OPTIONS)
@@ -117,9 +122,9 @@ def _stamp(text: str) -> int | None:
         return None
 
 
-def _compare(study: Any, data: Path, index: str) -> Any:
+def _compare(study: CondyleStudy, data: Path, index: str) -> Any:
     drop, path = study.drop_unmatched, fields.path_of(study.tree, "a tree")
-    ages, root_length = (data, fields.typed(study.root_length)) if study.date else (None, None)
+    ages, root_length = (data, fields.from_float32(study.root_length)) if study.date else (None, None)
     tree = phylogeny.load_tree(path, None, ages, root_length, study.date and study.to_last, drop)
     specimens = read_specimens(data)
     group = "group" if study.by_group and specimens.has("group") and any(specimens.texts("group")) else None
@@ -141,6 +146,3 @@ def _draw_result(context: Any, layout: Any, found: dict[str, Any]) -> None:
         widgets.wrapped(box, context, heading)
         cells = [[f"{test['F']:.3g}", f"{test['p']:.2g}", f"{test['alpha']:.2g}"] for test in pair]
         table(box, [("Intercept", *cells[0]), ("Slope", *cells[1])], 0.28)
-
-
-CLASSES = (AddSpecimen, CompareSpecimens, SpecimensPanel)

@@ -7,10 +7,10 @@ import bpy
 
 from ..._samples import theropod
 from . import lofts, sources, tracing
-from . import settings as body_settings
+from .settings import CondyleBody
 
 
-def add_regions(settings: Any, regions: Any) -> None:
+def add_regions(settings: CondyleBody, regions: Any) -> None:
     for start, tissue in regions:
         region = settings.regions.add()
         region.name, region.start, region.air = tissue.name, 100 * start, 100 * tissue.air
@@ -19,7 +19,7 @@ def add_regions(settings: Any, regions: Any) -> None:
 
 def add_theropod(scene: Any) -> None:
     """At life size in the scene's units. Every setting but the comparison's becomes the sample's."""
-    settings, scale = body_settings.of(scene), 1 / sources.unit_of(scene)
+    settings, scale = CondyleBody.of(scene).checked(), 1 / sources.unit_of(scene)
     for name in set(settings.bl_rna.properties.keys()) - {"rna_type", "name", "study", "loft", "loft_legs", "marker"}:
         settings.property_unset(name)
     collection = bpy.data.collections.new(theropod.NAME)

@@ -1,7 +1,7 @@
 """The scene's body, kept up to date: once built, it is weighed and drawn again after every edit."""
 
 import warnings
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 import bpy
@@ -11,49 +11,58 @@ from ..._api.bodies import describe
 from ..._body.agility import sensitivity
 from ..._body.body import Body
 from ..._errors import CondyleError, CondyleWarning
-from ..host import events, fields, meshes
+from ..host import events, fields, file_state
 from . import lofts, sources
-from . import settings as body_settings
+from .settings import NEWER, VERSION, CondyleBody
 
 # In seconds. Edits that come faster than this are weighed together.
 _DELAY = 0.05
 
 
 @dataclass(frozen=True, eq=False)
-class State:
+class BodyState:
     """`found` is what `condyle.mass` gives; without it, `error` says why. `no_ranges` says why it lacks ranges."""
 
     body: Body | None = None
     found: dict[str, Any] | None = None
     error: str = ""
-    doubts: tuple[str, ...] = ()
+    warned: tuple[str, ...] = ()
     no_ranges: str = ""
 
 
-# By the scene's session_uid: its last state, and the `_signature` that this was found for, until an edit drops it.
-_states: dict[int, State] = {}
-_signatures: dict[int, tuple[Any, ...]] = {}
+@dataclass
+class _Bodies(file_state.Part):
+    """By the scene's session_uid: its last state, and the `_signature` that this was found for."""
+
+    states: dict[int, BodyState] = field(default_factory=dict)
+    signatures: dict[int, tuple[Any, ...]] = field(default_factory=dict)
+
+    def changed(self) -> None:
+        if not bpy.app.background and bpy.context.scene and _is_stale(bpy.context.scene):
+            file_state.start_timer(refresh, _DELAY)
+
+    opened = changed
 
 
-def state_of(scene: Any) -> State | None:
+def state_of(scene: Any) -> BodyState | None:
     """For panels, which may not change data. None until the body has been built."""
-    _check(scene)
-    return _states.get(scene.session_uid) if scene.condyle_body.version else None
+    _Bodies.current().changed()
+    return _Bodies.current().states.get(scene.session_uid) if CondyleBody.of(scene).version else None
 
 
-def build(context: Any) -> State:
+def build(context: Any) -> BodyState:
     """Weigh the body afresh, draw it, and follow its edits from now on."""
-    settings = body_settings.of(context.scene)
-    meshes.doubt()
+    settings = CondyleBody.of(context.scene).checked()
+    file_state.changes().invalidate()
     state, metres = _weigh(settings, context.evaluated_depsgraph_get())
     if state.found:
-        settings.version = body_settings.VERSION
+        settings.version = VERSION
         lofts.create(settings)
     _keep(settings, state, metres)
     if state.error:
         raise CondyleError(state.error)
-    for doubt in state.doubts:
-        warnings.warn(doubt, CondyleWarning, stacklevel=2)
+    for message in state.warned:
+        warnings.warn(message, CondyleWarning, stacklevel=2)
     return state
 
 
@@ -62,24 +71,16 @@ def refresh() -> float | None:
     if bpy.app.is_job_running("RENDER"):
         return 1.0
     scene: Any = bpy.context.scene
-    if scene and scene.condyle_body.version:
+    if scene and CondyleBody.of(scene).version:
         depsgraph = bpy.context.evaluated_depsgraph_get()
-        if _is_stale(scene) and scene.condyle_body.version > body_settings.VERSION:
-            _states[scene.session_uid], _signatures[scene.session_uid] = (
-                State(error=body_settings.NEWER),
-                _signature(scene),
-            )
+        if _is_stale(scene) and CondyleBody.of(scene).version > VERSION:
+            _remember(scene, BodyState(error=NEWER))
         elif _is_stale(scene):
-            _keep(scene.condyle_body, *_weigh(scene.condyle_body, depsgraph))
+            _keep(CondyleBody.of(scene), *_weigh(CondyleBody.of(scene), depsgraph))
     return None
 
 
-def outdate(scene: Any) -> None:
-    _signatures.pop(scene.session_uid, None)
-    _check(scene)
-
-
-def _weigh(settings: Any, depsgraph: Any) -> tuple[State, float]:
+def _weigh(settings: CondyleBody, depsgraph: Any) -> tuple[BodyState, float]:
     with warnings.catch_warnings(record=True) as caught:
         warnings.simplefilter("always", CondyleWarning)
         try:
@@ -87,19 +88,23 @@ def _weigh(settings: Any, depsgraph: Any) -> tuple[State, float]:
             method = settings.method if settings.method in built.body.methods else "exact"
             found = describe(built, method, None, *sources.muscle(settings), None)
         except CondyleError as error:
-            return State(error=str(error)), 1.0
-    doubts = tuple(dict.fromkeys(str(each.message) for each in caught if each.category is CondyleWarning))
+            return BodyState(error=str(error)), 1.0
+    warned = tuple(dict.fromkeys(str(each.message) for each in caught if each.category is CondyleWarning))
     areas = found["agility"]["ilium_area_cm2"], found["agility"]["caudofemoralis_area_cm2"]
     try:
-        ranges = sensitivity(built.body.weigh(method), *areas, fields.typed(settings.ribcage) / 100)
+        ranges = sensitivity(built.body.weigh(method), *areas, fields.from_float32(settings.ribcage) / 100)
     except CondyleError as error:
-        return State(built.body, found, doubts=doubts, no_ranges=str(error)), metres
-    return State(built.body, found | {"sensitivity": ranges}, doubts=doubts), metres
+        return BodyState(built.body, found, warned=warned, no_ranges=str(error)), metres
+    return BodyState(built.body, found | {"sensitivity": ranges}, warned=warned), metres
 
 
-def _keep(settings: Any, state: State, metres: float) -> None:
-    scene = settings.id_data
-    _states[scene.session_uid], _signatures[scene.session_uid] = state, _signature(scene)
+def _remember(scene: Any, state: BodyState) -> None:
+    bodies = _Bodies.current()
+    bodies.states[scene.session_uid], bodies.signatures[scene.session_uid] = state, _signature(scene)
+
+
+def _keep(settings: CondyleBody, state: BodyState, metres: float) -> None:
+    _remember(settings.id_data, state)
     if state.body and state.found:
         turning = (settings.stance == "one_leg" and state.found["one_leg"]) or state.found
         midline = state.found["centre_of_mass"][1]
@@ -109,7 +114,7 @@ def _keep(settings: Any, state: State, metres: float) -> None:
     events.redraw()
 
 
-def _inputs(settings: Any) -> list[Any]:
+def _inputs(settings: CondyleBody) -> list[Any]:
     shapes = {"curves": (settings.lateral, settings.dorsal, settings.leg), "mesh": (settings.mesh, settings.leg_mesh)}
     return [
         obj
@@ -119,55 +124,13 @@ def _inputs(settings: Any) -> list[Any]:
 
 
 def _signature(scene: Any) -> tuple[Any, ...]:
-    """What can change a body without a setting's callback or an update of one of its objects."""
-    objects = [(obj.session_uid, obj.hide_viewport, obj.name in scene.objects) for obj in _inputs(scene.condyle_body)]
-    return sources.unit_of(scene), len(scene.condyle_body.regions), *objects
+    """Differs whenever a setting or one of the body's objects may have changed."""
+    settings, changes = CondyleBody.of(scene), file_state.changes()
+    objects = [(o.session_uid, changes.of(o), o.hide_viewport, o.name in scene.objects) for o in _inputs(settings)]
+    return sources.unit_of(scene), changes.of(scene), len(settings.regions), *objects
 
 
 def _is_stale(scene: Any) -> bool:
-    return bool(scene.condyle_body.version) and _signatures.get(scene.session_uid) != _signature(scene)
-
-
-def _check(scene: Any) -> None:
-    if _is_stale(scene):
-        events.start(refresh, _DELAY)
-
-
-def _note_changes(scene: Any, depsgraph: Any = None) -> None:
-    if depsgraph is None or depsgraph.mode != "VIEWPORT" or not scene.condyle_body.version:
-        return
-    inputs = {obj.session_uid for obj in _inputs(scene.condyle_body)}
-    for update in depsgraph.updates:
-        if (update.is_updated_geometry or update.is_updated_transform) and update.id.original.session_uid in inputs:
-            _signatures.pop(scene.session_uid, None)
-    _check(scene)
-
-
-def _after_undo(*_: Any) -> None:
-    _signatures.clear()
-    if bpy.context.scene:
-        _check(bpy.context.scene)
-
-
-def _after_load(*_: Any) -> None:
-    _states.clear()
-    _after_undo()
-
-
-HANDLERS = {
-    "depsgraph_update_post": _note_changes,
-    "frame_change_post": _note_changes,
-    "undo_post": _after_undo,
-    "redo_post": _after_undo,
-    "load_post": _after_load,
-}
-
-
-def register() -> None:
-    body_settings.listeners.append(outdate)
-
-
-def unregister() -> None:
-    body_settings.listeners.remove(outdate)
-    _states.clear()
-    _signatures.clear()
+    return bool(CondyleBody.of(scene).version) and _Bodies.current().signatures.get(scene.session_uid) != _signature(
+        scene
+    )

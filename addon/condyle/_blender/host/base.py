@@ -9,41 +9,44 @@ from typing import Any
 import bpy
 
 from ..._errors import CondyleError, CondyleWarning
-from ..joint import records
-from . import events, widgets
+from . import events, fields, file_state, widgets
 
 TAB = "Condyle"
 # Values for `bl_order`, in the order of work.
-JOINTS, BONES, PATCHES, FRAMES, POSE, SWEEP, RESULTS, STRIDE, BODY = range(9)
+JOINTS, RIGGING, BONES, PATCHES, FRAMES, POSE, SWEEP, RESULTS, STRIDE, BODY = range(10)
 
 
 class Panel(bpy.types.Panel):
+    """Subclasses write `draw_panel`. Panels are empty while a render runs."""
+
     bl_space_type = "VIEW_3D"
     bl_region_type = "UI"
     bl_category = TAB
 
-
-class JointPanel(Panel):
-    """Shown while there is an active joint. A CondyleError in `draw_joint` becomes a line of the panel."""
-
-    @classmethod
-    def poll(cls, context: Any) -> bool:
-        return records.active(context.scene) is not None
-
     def draw(self, context: Any) -> None:
-        try:
-            self.draw_joint(context, self.layout, records.required(context.scene))
-        except CondyleError as error:
-            widgets.wrapped(self.layout, context, widgets.sentence(error), icon="INFO")
+        # Blender has one flag for "scripts may not write", which it sets during a draw. If Cycles calls into Python
+        # from its thread meanwhile, that call puts the flag back afterwards, and it stays set.
+        if bpy.app.is_job_running("RENDER"):
+            file_state.start_timer(_redraw_after_render)
+        else:
+            self.draw_panel(context, self.layout)
 
-    def draw_joint(self, context: Any, layout: Any, record: records.Record) -> None:
+    def draw_panel(self, context: Any, layout: Any) -> None:
         raise NotImplementedError
 
 
-class Operator(bpy.types.Operator):
+def _redraw_after_render() -> float | None:
+    if bpy.app.is_job_running("RENDER"):
+        return 0.5
+    events.redraw_sidebars()
+    return None
+
+
+class Operator(fields.Declaring, bpy.types.Operator):
     """Subclasses write `run`, which checks its input before it changes anything, and maybe `obstacle`."""
 
-    bl_options = {"REGISTER", "UNDO"}  # noqa: RUF012
+    bl_options = {"REGISTER", "UNDO"}
+    layout: Any
 
     @classmethod
     def obstacle(cls, context: Any) -> str | None:
@@ -68,14 +71,6 @@ class Operator(bpy.types.Operator):
             events.redraw()
             return {"FINISHED"}
         return {"CANCELLED"}
-
-
-class JointOperator(Operator):
-    """Acts on the active joint."""
-
-    @classmethod
-    def obstacle(cls, context: Any) -> str | None:
-        return None if records.active(context.scene) else "Add a joint or load a sample first"
 
 
 @contextmanager
@@ -103,7 +98,3 @@ def chosen_path(operator: Any) -> Path:
     if not operator.filepath:
         raise CondyleError("choose a file")
     return Path(bpy.path.abspath(operator.filepath))
-
-
-def role_property() -> Any:
-    return bpy.props.EnumProperty(name="Bone", items=records.ROLE_ITEMS)

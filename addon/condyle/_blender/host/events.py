@@ -1,23 +1,8 @@
-"""Blender's event loop, for work that goes on outside an operator: timers, redrawing and undo steps."""
+"""Redrawing and undo steps, for work that ends outside an operator."""
 
-from collections.abc import Callable
 from typing import Any
 
 import bpy
-
-_timers: set[Callable[[], float | None]] = set()
-
-
-def start(timer: Callable[[], float | None], delay: float = 0, *, persistent: bool = False) -> None:
-    """Unless it runs already. Without a window no timer fires."""
-    if not bpy.app.background and not bpy.app.timers.is_registered(timer):
-        bpy.app.timers.register(timer, first_interval=delay, persistent=persistent)
-        _timers.add(timer)
-
-
-def stop(timer: Callable[[], float | None]) -> None:
-    if bpy.app.timers.is_registered(timer):
-        bpy.app.timers.unregister(timer)
 
 
 def redraw(_owner: Any = None, _context: Any = None) -> None:
@@ -31,18 +16,13 @@ def redraw_sidebars() -> None:
         region.tag_redraw()
 
 
-def remember(message: str) -> None:
+def push_undo(message: str) -> None:
     """An undo step of its own, or undoing the user's next edit would take this change with it."""
     windows = _windows()
     if bpy.app.background or bpy.context.mode not in ("OBJECT", "POSE") or any(w.modal_operators for w in windows):
         return
     with bpy.context.temp_override(window=windows[0]):
         bpy.ops.ed.undo_push(message=message)
-
-
-def unregister() -> None:
-    while _timers:
-        stop(_timers.pop())
 
 
 def _windows() -> list[Any]:

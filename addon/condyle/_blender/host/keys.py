@@ -1,28 +1,35 @@
-"""Keyframes in every version of Blender's actions, and rotations in every mode."""
+"""The timeline, keyframes in every version of Blender's actions, and rotations in every mode."""
 
 import math
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from typing import Any
 
 import numpy as np
 from mathutils import Matrix
 
 from ..._arrays import Floats
+from . import meshes
 
+LAST_FRAME = 1_048_574
 # A `span` that leaves no old key.
 ALL = (-math.inf, math.inf)
 _ROTATIONS = {"QUATERNION": "rotation_quaternion", "AXIS_ANGLE": "rotation_axis_angle"}
 
 
 def curves_of(owner: Any) -> list[Any]:
-    """The F-curves that animate an object, in every version of Blender's actions."""
-    animation = owner.animation_data
-    if animation is None or animation.action is None:
+    """The F-curves of an object's action."""
+    return curves_in(owner.animation_data)
+
+
+def curves_in(player: Any) -> list[Any]:
+    """The F-curves that animation data or an NLA strip plays, in every version of Blender's actions."""
+    if player is None or player.action is None:
         return []
-    if not hasattr(animation, "action_slot") or not getattr(animation.action, "layers", None):
-        return list(getattr(animation.action, "fcurves", ()))
-    strips = [strip for layer in animation.action.layers for strip in layer.strips]
-    bags = [strip.channelbag(animation.action_slot) for strip in strips if animation.action_slot]
+    if not hasattr(player, "action_slot") or not getattr(player.action, "layers", None):
+        return list(getattr(player.action, "fcurves", ()))
+    strips = [strip for layer in player.action.layers for strip in layer.strips]
+    bags = [strip.channelbag(player.action_slot) for strip in strips if player.action_slot]
     return [curve for bag in bags if bag for curve in bag.fcurves]
 
 
@@ -32,6 +39,22 @@ def remove_curve(action: Any, curve: Any) -> None:
         if curve in list(holder.fcurves):
             holder.fcurves.remove(curve)
             return
+
+
+def own_action(owner: Any) -> None:
+    """Give an overridden object a copy of its action, if that is in the linked file and so takes no keys."""
+    animation = owner.animation_data
+    if animation and animation.action and animation.action.library:
+        set_action(owner, animation.action.copy())
+
+
+def set_action(owner: Any, copy: Any) -> None:
+    """Have an object play a copy of its action, in the same slot."""
+    animation = owner.animation_data
+    slot = getattr(getattr(animation, "action_slot", None), "identifier", None)
+    animation.action = copy
+    if slot:
+        animation.action_slot = copy.slots[slot]
 
 
 def key(
@@ -45,6 +68,7 @@ def key(
     interpolation: str = "LINEAR",
 ) -> None:
     """(n, channels) values of a property. Old keys within `span` go: by default, from the first time to the last."""
+    own_action(owner.id_data)
     owner.keyframe_insert(name, frame=float(times[0]), group=group or owner.name)
     path, span = name if name.startswith("[") else owner.path_from_id(name), times if span is None else span
     first, last = np.min(span), np.max(span)
@@ -63,7 +87,7 @@ def key(
 def key_turns(owner: Any, times: Any, matrices: Any, *, span: Any = None) -> None:
     """The rotations of (n, 3, 3) or (n, 4, 4) matrices."""
     turns = [Matrix(matrix.tolist()).to_quaternion() for matrix in np.array(matrices)]
-    key(owner, rotation_of(owner), times, spelt(owner, turns), span=span)
+    key(owner, rotation_of(owner), times, rotation_values(owner, turns), span=span)
 
 
 def rotation_of(owner: Any) -> str:
@@ -71,7 +95,7 @@ def rotation_of(owner: Any) -> str:
     return _ROTATIONS.get(owner.rotation_mode, "rotation_euler")
 
 
-def spelt(owner: Any, turns: Iterable[Any]) -> Floats:
+def rotation_values(owner: Any, turns: Iterable[Any]) -> Floats:
     """Quaternions as (n, 3 or 4) values of `rotation_of`.
 
     Each is nearest to the one before, and the first to the owner's own, or keys would be joined the long way round.
@@ -98,3 +122,18 @@ def _axis_angles(quaternions: Floats, axis: Floats) -> Floats:
         axis = vector / sine if sine else axis
         rows.append((2 * math.atan2(sine, w), *axis))
     return np.array(rows)
+
+
+def go_to(scene: Any, time: float) -> Any:
+    """Set the scene's frame, which may be a fraction, and give the depsgraph."""
+    scene.frame_set(int(time // 1), subframe=float(time % 1))
+    return meshes.current_depsgraph()
+
+
+@contextmanager
+def keeping_frame(scene: Any) -> Iterator[None]:
+    frame, subframe = scene.frame_current, scene.frame_subframe
+    try:
+        yield
+    finally:
+        scene.frame_set(frame, subframe=subframe)

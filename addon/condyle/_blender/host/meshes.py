@@ -5,44 +5,71 @@ are the evaluated mesh's own after the stretch: they measure as the world does, 
 """
 
 import math
-from dataclasses import dataclass, field
-from functools import cached_property
-from typing import Any
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
+from typing import Any, TypeVar
 
 import bpy
 import numpy as np
+from mathutils import Matrix
 
 from ..._arrays import Flags, Floats, Ints
 from ..._errors import CondyleError
-from ..._geometry.mesh import Mesh
+from ..._geometry.mesh import Mesh, joined
+from . import file_state
 
 # Single precision moves a stretch by less than this share as a chain of bones is posed.
 _STRETCH_NOISE = 2e-5
-_STRETCHES_KEPT = 4
 _PATCH_PREFIX = "condyle_"
+# In place of a depsgraph, for getters and setters of properties, which Blender calls from any thread.
+# With it nothing is evaluated and no cache is changed.
+UNEVALUATED: Any = object()
+_Value = TypeVar("_Value")
 
 
 @dataclass(eq=False)
 class Reading:
-    """An object's triangles. For each, `polygon` is the face it came from, and `marks` its patch attributes."""
+    """An object's triangles. For each, `polygon` is the face it came from, and `marks` its patch attributes.
+
+    It also keeps what was worked out from them, which so lasts exactly as long as the mesh stays the same.
+    """
 
     mesh: Mesh
     polygon: Ints
     marks: dict[str, Flags]
-    _stretched: dict[bytes, Mesh] = field(default_factory=dict)
+    stretch: "Stretch | None" = None
+    derived: dict[str, dict[Any, Any]] = field(default_factory=dict)
 
-    @cached_property
+    def remembered(self, kind: str, key: Any, make: Callable[[], _Value], most: int = 32) -> _Value:
+        """The value of `make`, which is called once for each of the last `most` keys of one kind."""
+        known = self.derived.setdefault(kind, {})
+        if key not in known:
+            if len(known) >= most:
+                del known[next(iter(known))]
+            known[key] = make()
+        return known[key]
+
+    @property
     def finite(self) -> bool:
-        return bool(np.isfinite(self.mesh.vertices).all())
+        return self.remembered("finite", None, lambda: bool(np.isfinite(self.mesh.vertices).all()))
 
     def transformed(self, matrix: Floats) -> Mesh:
         """The same Mesh for the same matrix, because solids and digests are cached on it."""
-        key = matrix.tobytes()
-        if key not in self._stretched:
-            if len(self._stretched) >= _STRETCHES_KEPT:
-                del self._stretched[next(iter(self._stretched))]
-            self._stretched[key] = self.mesh if (matrix == np.eye(4)).all() else self.mesh.transformed(matrix)
-        return self._stretched[key]
+        mesh, key = self.mesh, matrix.tobytes()
+        return self.remembered(
+            "mesh", key, lambda: mesh if (matrix == np.eye(4)).all() else mesh.transformed(matrix), 4
+        )
+
+
+@dataclass
+class _Readings(file_state.Part):
+    """Each object's reading, with the number of the change that it was read after."""
+
+    known: file_state.ByObject[tuple[int, Reading]] = field(default_factory=file_state.ByObject)
+
+
+def current_depsgraph() -> Any:
+    return bpy.context.evaluated_depsgraph_get()
 
 
 class Stretch:
@@ -55,18 +82,6 @@ class Stretch:
 
     def fits(self, metric: Floats, *, mirrored: bool) -> bool:
         return bool(mirrored == self._mirrored and abs(self._metric - metric).max() <= self._slack)
-
-
-# By session_uid, which outlives undo and renaming.
-_readings: dict[int, Reading] = {}
-_current: set[int] = set()
-_stretches: dict[int, Stretch] = {}
-_epoch = 0
-
-
-def epoch() -> int:
-    """Rises whenever anything in the scene may have changed."""
-    return _epoch
 
 
 def evaluated(obj: Any, depsgraph: Any) -> Any:
@@ -88,17 +103,47 @@ def _enabled(obj: Any, branch: Any) -> bool:
 
 
 def read(obj: Any, depsgraph: Any) -> Reading:
-    """With modifiers applied. It is the same Reading for as long as nothing in it changes."""
-    uid, copy = obj.session_uid, evaluated(obj, depsgraph)
-    if uid not in _current:
-        if obj.type != "MESH":
-            raise CondyleError(f"{obj.name!r} is not a mesh")
-        try:
-            _readings[uid] = _reusing(_readings.get(uid), read_data(copy.to_mesh()))
-        finally:
-            copy.to_mesh_clear()
-        _current.add(uid)
-    return _readings[uid]
+    """With modifiers applied and instances included. It is the same Reading for as long as nothing in it changes."""
+    known, change = _Readings.current().known, file_state.changes().of_shape(obj)
+    read_after, reading = known.get(obj.session_uid, (None, None))
+    if depsgraph is UNEVALUATED:
+        if reading is None or read_after != change:
+            return read_data(obj.data if obj.type == "MESH" else None)
+        return replace(reading, derived={kind: dict(values) for kind, values in reading.derived.items()})
+    copy = evaluated(obj, depsgraph)
+    # An instance may move without its owner's geometry changing.
+    if obj.instance_type != "NONE":
+        change = file_state.changes().count
+    if reading is None or read_after != change:
+        reading = _reusing(reading, _read_evaluated(copy, depsgraph))
+        known[obj.session_uid] = change, reading
+    return reading
+
+
+def has_surface(obj: Any) -> bool:
+    """Whether the object may draw faces: its own, or those of its instances."""
+    return obj.type in ("MESH", "SURFACE", "META", "CURVE", "FONT") or obj.instance_type != "NONE"
+
+
+def _read_evaluated(copy: Any, depsgraph: Any) -> Reading:
+    if not has_surface(copy):
+        raise CondyleError(f"{copy.name!r} is not a mesh")
+    try:
+        # What any other type of object draws is among its instances.
+        own = read_data(copy.to_mesh() if copy.type == "MESH" else None)
+    finally:
+        copy.to_mesh_clear()
+    if copy.type == "MESH" and not (copy.is_instancer or copy.modifiers):
+        return own
+    inward = np.array(copy.matrix_world.inverted_safe(), dtype=float)
+    instances = [
+        read_data(each.object.data).mesh.transformed(inward @ np.array(each.matrix_world, dtype=float))
+        for each in depsgraph.object_instances
+        if each.is_instance and each.parent.original == copy.original and each.object.type == "MESH"
+    ]
+    added = (0, sum(len(each.faces) for each in instances))
+    marks = {name: np.pad(marked, added) for name, marked in own.marks.items()}
+    return Reading(joined(own.mesh, *instances), np.pad(own.polygon, added, constant_values=-1), marks)
 
 
 def check_modifiers(obj: Any) -> None:
@@ -109,7 +154,9 @@ def check_modifiers(obj: Any) -> None:
 
 
 def read_data(data: Any) -> Reading:
-    """A mesh datablock as it is, outside Edit Mode."""
+    """A mesh datablock as it is, outside Edit Mode. None has no faces."""
+    if data is None:
+        return Reading(Mesh(np.empty((0, 3)), np.empty((0, 3), dtype=int)), np.empty(0, dtype=int), {})
     vertices = array_of(data.vertices, "co", np.float32, 3)
     faces = array_of(data.loop_triangles, "vertices", np.int32, 3)
     polygon = array_of(data.loop_triangle_polygons, "value", np.int32)
@@ -128,10 +175,42 @@ def array_of(items: Any, name: str, dtype: Any, width: int = 1) -> Any:
 
 
 def world_matrix(obj: Any, depsgraph: Any) -> Floats:
-    return np.array(evaluated(obj, depsgraph).matrix_world, dtype=float)
+    return np.array(_composed(obj) if depsgraph is UNEVALUATED else evaluated(obj, depsgraph).matrix_world, dtype=float)
 
 
-def stretch_of(obj: Any, world: Floats, known: Stretch | None = None) -> Stretch:
+def is_constrained(obj: Any) -> bool:
+    """Whether a constraint may move the object, so that only evaluation can tell where it is."""
+    owners = [obj, *(obj.pose.bones if obj.pose else ())]
+    active = any(each.enabled and each.influence for owner in owners for each in owner.constraints)
+    return active or (obj.parent is not None and is_constrained(obj.parent))
+
+
+def _composed(obj: Any) -> Matrix:
+    """The world matrix from the channels of the object and its parents; else as Blender last evaluated it."""
+    if obj.parent_type not in ("OBJECT", "BONE") or is_constrained(obj):
+        return obj.matrix_world
+    if obj.parent is None:
+        return obj.matrix_basis
+    local, pose = obj.matrix_parent_inverse @ obj.matrix_basis, obj.parent.pose
+    if bone := obj.parent_type == "BONE" and pose and pose.bones.get(obj.parent_bone):
+        local = _posed(bone) @ Matrix.Translation((0, bone.bone.length, 0)) @ local
+    return _composed(obj.parent) @ local
+
+
+def _posed(bone: Any) -> Matrix:
+    above = bone.parent and {"parent_matrix": _posed(bone.parent), "parent_matrix_local": bone.parent.bone.matrix_local}
+    return bone.bone.convert_local_to_pose(bone.matrix_basis, bone.bone.matrix_local, **above or {})
+
+
+def relative_matrix(child: Any, obj: Any, depsgraph: Any) -> Floats:
+    """From the child's coordinates to the object's, and the same in every pose if it is parented to it."""
+    if child.parent == obj and child.parent_type == "OBJECT" and not child.constraints:
+        return np.array(child.matrix_parent_inverse, dtype=float) @ np.array(child.matrix_basis, dtype=float)
+    own, other = world_matrix(child, depsgraph), world_matrix(obj, depsgraph)
+    return np.eye(4) if np.array_equal(own, other) else np.linalg.inv(other) @ own
+
+
+def stretch_of(obj: Any, reading: Reading, world: Floats, known: Stretch | None = None) -> Stretch:
     """It is `known`, or the last one found, while that still fits: rounding must not change a fingerprint."""
     linear = world[:3, :3]
     (a, b, c), (d, e, f), (g, h, i) = linear.tolist()
@@ -139,7 +218,7 @@ def stretch_of(obj: Any, world: Floats, known: Stretch | None = None) -> Stretch
     metric, determinant = linear.T @ linear, a * (e * i - f * h) - b * (d * i - f * g) + c * (d * h - e * g)
     if determinant == 0 or not math.isfinite(determinant + world.sum()):
         raise CondyleError(f"{obj.name!r} has a scale of zero, or a transform that is not a number")
-    for stretch in (known, _stretches.get(obj.session_uid)):
+    for stretch in (known, reading.stretch):
         if stretch is not None and stretch.fits(metric, mirrored=determinant < 0):
             return stretch
     _, scales, axes = np.linalg.svd(linear)
@@ -148,8 +227,8 @@ def stretch_of(obj: Any, world: Floats, known: Stretch | None = None) -> Stretch
     matrix = np.eye(4)
     matrix[:3, :3] = tidy if np.abs(tidy - part).max() <= _STRETCH_NOISE / 4 * scales[0] else part
     matrix[0] *= np.sign(determinant)
-    _stretches[obj.session_uid] = Stretch(matrix + 0.0)
-    return _stretches[obj.session_uid]
+    reading.stretch = Stretch(matrix + 0.0)
+    return reading.stretch
 
 
 def create_object(collection: Any, name: str, mesh: Mesh) -> Any:
@@ -166,16 +245,6 @@ def create_object(collection: Any, name: str, mesh: Mesh) -> Any:
     obj = bpy.data.objects.new(name, data)
     collection.objects.link(obj)
     return obj
-
-
-def doubt(obj: Any = None) -> None:
-    """Have an object, or every one, read again when it is next needed."""
-    global _epoch
-    _epoch += 1
-    if obj is None:
-        _current.clear()
-    else:
-        _current.discard(obj.session_uid)
 
 
 def _valid_for_blender(mesh: Mesh) -> Mesh:
@@ -201,35 +270,3 @@ def _reusing(old: Reading | None, new: Reading) -> Reading:
             new.marks[name] = old.marks[name]
     old.polygon, old.marks = new.polygon, new.marks
     return old
-
-
-def _note_changes(_: Any, depsgraph: Any = None) -> None:
-    """Also called from the render thread, so it only takes notes."""
-    global _epoch
-    if depsgraph is not None and depsgraph.mode == "VIEWPORT":
-        _epoch += 1
-        for update in depsgraph.updates:
-            if update.is_updated_geometry:
-                _current.discard(update.id.original.session_uid)
-
-
-def _doubt_all(*_: Any) -> None:
-    doubt()
-
-
-def _forget(*_: Any) -> None:
-    doubt()
-    _readings.clear()
-    _stretches.clear()
-
-
-HANDLERS = {
-    "depsgraph_update_post": _note_changes,
-    "frame_change_post": _note_changes,
-    "undo_post": _doubt_all,
-    "redo_post": _doubt_all,
-    "load_pre": _forget,
-}
-
-
-unregister = _forget

@@ -1,7 +1,8 @@
-"""Writing the open file under another name."""
+"""What is written with the open file, and writing it under another name."""
 
 import tempfile
 from pathlib import Path
+from typing import Any
 
 import bpy
 
@@ -22,3 +23,9 @@ def save_copy(output: Path) -> None:
             draft.unlink(missing_ok=True)
     except RuntimeError as error:
         raise CondyleError(f"cannot write {output}: {str(error).removeprefix('Error: ').strip()}") from error
+
+
+def keep_changes(obj: Any) -> None:
+    """Make a library override editable before it is changed, or Blender would drop the change on saving."""
+    if obj.override_library and obj.override_library.is_system_override:
+        obj.override_library.is_system_override = False

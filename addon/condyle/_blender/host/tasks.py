@@ -1,62 +1,125 @@
-"""Work of some seconds, such as a report, done in a worker so that Blender keeps answering."""
+"""The one way to work in the background: a task runs in a process of its own, and its outcome comes back here."""
 
+import time
 from collections.abc import Callable
-from queue import Empty
+from dataclasses import dataclass, field
+from functools import partial
 from typing import Any
 
 import bpy
 
 from ..._errors import CondyleError
-from ..._jobs.calls import Told, start_call
-from ..._jobs.launch import Closed, Worker
-from . import events
+from ..._jobs.background import Entry, Queue, State, called
+from . import events, file_state
 
 _POLL_SECONDS = 0.2
-# By label: the worker, and what takes its value and gives a line for the panel.
-running: dict[str, tuple[Worker, Callable[[Any], str | None]]] = {}
-# By label: the last line, and whether it tells of a failure.
-outcomes: dict[str, tuple[str, bool]] = {}
-# By label: the last line that a running chore told.
-progress: dict[str, str] = {}
+
+
+@dataclass(eq=False, kw_only=True)
+class Task(Entry):
+    """An entry of the file's queue, which the panel named `panel` shows.
+
+    finish: takes the outcome into the scene, and may give a line for the panel.
+    show_preview: takes what the work has so far.
+    owner: the session_uid of the object that the work is for.
+    """
+
+    panel: str
+    finish: Callable[[Any], str | None]
+    show_preview: Callable[[Any], None] = lambda _: None
+    details: str = ""
+    owner: int | None = None
+
+
+@dataclass
+class _Tasks(file_state.Part):
+    queue: Queue = field(default_factory=Queue)
+
+    def close(self) -> None:
+        for entry in self.queue.entries:
+            self.queue.cancel(entry)
+
+
+def listed(panel: str | None = None) -> list[Task]:
+    """The tasks of one panel, or all, oldest first."""
+    entries = _Tasks.current().queue.entries
+    return [each for each in entries if isinstance(each, Task) and panel in (None, each.panel)]
+
+
+def is_running(label: str) -> bool:
+    return any(task.label == label and task.pending for task in listed())
 
 
 def start(
-    label: str, function: Callable[..., object], finish: Callable[[Any], str | None], *, telling: bool = False
+    panel: str, label: str, function: Callable[..., Any], finish: Callable[[Any], str | None], *, telling: bool = False
 ) -> str | None:
-    """Replaces a chore with the same label. Without a window no timer fires, so the work is done at once."""
+    """Call a picklable function at once, in place of any task with the same label.
+
+    With `telling` it is given `tell`, for lines of progress. Without a window it is called here, and the line that
+    `finish` gives is returned.
+    """
     stop(label)
     if bpy.app.background:
         return finish(function())
-    running[label] = start_call(function, telling=telling), finish
-    events.start(_poll, persistent=True)
+    add(Task(label, partial(called, function, telling), waits=False, panel=panel, finish=finish))
     return None
 
 
-def stop(label: str) -> None:
-    outcomes.pop(label, None)
-    progress.pop(label, None)
-    if label in running:
-        running.pop(label)[0].stop()
+def add(task: Task) -> None:
+    """Put a task in the queue, or have one that was stopped run again."""
+    entries = _Tasks.current().queue.entries
+    entries += [task] * (task not in entries)
+    task.state, task.message = State.WAITING, ""
+    file_state.start_timer(poll)
 
 
-def _poll() -> float | None:
-    for label, (worker, finish) in list(running.items()):
-        try:
-            while isinstance(value := worker.channel.receive(0), Told):
-                progress[label] = value.line
-                events.redraw()
-            outcome = finish(value), False
-        except Empty:
-            continue
-        except (CondyleError, Closed) as error:
-            outcome = str(error) or "the worker ended early", True
-        stop(label)
-        if outcome[0]:
-            outcomes[label] = outcome[0], outcome[1]
-        events.redraw()
-    return _POLL_SECONDS if running else None
+def cancel(task: Task) -> None:
+    _Tasks.current().queue.cancel(task)
 
 
-def unregister() -> None:
-    for label in [*running, *outcomes]:
-        stop(label)
+def remove(task: Task) -> None:
+    cancel(task)
+    _Tasks.current().queue.entries.remove(task)
+
+
+def stop(*labels: str) -> None:
+    for task in listed():
+        if task.label in labels:
+            remove(task)
+
+
+def wait_for(tasks: list[Task]) -> None:
+    """For scripts, where no timer fires."""
+    try:
+        while any(task.pending for task in tasks):
+            poll()
+            time.sleep(_POLL_SECONDS / 4)
+    finally:
+        for task in tasks:
+            cancel(task)
+    if failures := [f"{task.label} failed: {task.message}" for task in tasks if task.state is State.FAILED]:
+        raise CondyleError("; ".join(failures))
+
+
+def poll() -> float | None:
+    """The timer: bring the scene up to date with the running tasks."""
+    queue = _Tasks.current().queue
+    if not bpy.app.is_job_running("RENDER"):
+        for task in queue.poll():
+            _receive(task)  # type: ignore[arg-type]
+            (events.redraw_sidebars if task.pending else events.redraw)()
+    return _POLL_SECONDS if queue.busy else None
+
+
+def _receive(task: Task) -> None:
+    preview, task.preview = task.preview, None
+    try:
+        if task.state is State.DONE:
+            task.message = task.finish(task.outcome) or ""
+        elif preview is not None:
+            task.show_preview(preview)
+    except (CondyleError, MemoryError) as error:
+        task.state = task.state if task.pending else State.FAILED
+        task.message = str(error) or "this machine has too little memory to show the result"
+    if task.state is State.DONE and not task.waits and not task.message and task in listed():
+        remove(task)

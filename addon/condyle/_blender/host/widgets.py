@@ -6,6 +6,8 @@ from typing import Any
 
 import blf
 
+from ..._jobs.background import Entry
+
 # In unscaled pixels: the tabs and paddings beside a label in a box, and an icon.
 _MARGIN, _ICON = 72, 22
 
@@ -25,6 +27,19 @@ def wrapped(layout: Any, context: Any, text: str, *, icon: str = "NONE", alert: 
     column.scale_y, column.alert = 0.8, alert
     for index, line in enumerate(_lines_of(text, width)):
         column.label(text=line, icon="BLANK1" if index and icon != "NONE" else icon, translate=False)
+
+
+def tasks(layout: Any, context: Any, listed: Sequence[Entry], cancel: str = "") -> None:
+    """A line for each task that runs, with the `cancel` operator beside it, and the outcome of the last that ended."""
+    for task in (each for each in listed if each.pending):
+        row = layout.row()
+        wrapped(row, context, f"{task.message or task.label}…", icon="TIME")
+        if cancel:
+            row.operator(cancel, text="", icon="X")
+    for task in [each for each in listed if not each.pending][-1:]:
+        wrapped(
+            layout, context, sentence(task.message), icon="ERROR" if task.stopped else "CHECKMARK", alert=task.stopped
+        )
 
 
 def figure(layout: Any, name: str, value: str, share: float = 0.72) -> None:

@@ -12,7 +12,9 @@ from ..._samples import walk
 from ..._samples.foot import ABOUT, NAME, NOTICE, deinonychus
 from ..._stride.model import Cycle
 from ..host import keys, meshes, saving
-from ..joint import armatures, frames, importing, joints, pose, records, view
+from ..joint import armatures, frames, importing, pose, records, view
+from ..joint.display import CondyleDisplay
+from ..stride.settings import CondyleStride, CondyleStrideJoint
 from . import ik_motion, ik_rigs
 
 _BONE, _HORN, _GROUND = (0.8, 0.69, 0.5, 1), (0.075, 0.05, 0.035, 1), (0.33, 0.34, 0.36, 1)
@@ -26,15 +28,15 @@ def is_loaded(scene: Any) -> bool:
 
 def load(scene: Any) -> Any:
     """Gives the foot's armature, which plays the rough walk. The refined one is another action."""
-    puppet = build(scene)
-    puppet.drive(False)
+    ik_rig = build(scene)
+    ik_rig.drive(False)
     for name in ("refined", "rough"):
-        _key(puppet.fk, f"{name.capitalize()} walk", walk.stored_cycle(name))
+        _key(ik_rig.fk, f"{name.capitalize()} walk", walk.stored_cycle(name))
     scene.frame_set(scene.frame_start)
-    return puppet.fk
+    return ik_rig.fk
 
 
-def build(scene: Any) -> ik_rigs.Puppet:
+def build(scene: Any) -> ik_rigs.IKRig:
     """The foot as its IK rig moves it."""
     sample = deinonychus()
     added = importing.add_joints(scene, NAME, sample.joints, sample.bone_names, seat=False)
@@ -51,20 +53,20 @@ def build(scene: Any) -> ik_rigs.Puppet:
             sheath.parent = record.distal.object
             _paint(sheath, horn)
             planted = walk.PLANTED[joint.name]
-            record.id_data.condyle_stride.planted = f"{planted[0]}-{planted[1]}" if planted else "none"
+            CondyleStrideJoint.of(record.id_data).planted = f"{planted[0]}-{planted[1]}" if planted else "none"
     # With the armature on the world's origin, its root bone's keys are places in the world.
     ik_rigs.root_of(fk).matrix_basis = Matrix(walk.standing().tolist()) @ fk.matrix_world
     fk.matrix_world = Matrix.Identity(4)
     # At the scale of a whole stride, its handles would hide the bones.
     fk.show_in_front = False
-    puppet = ik_rigs.build(fk)
-    _key_targets(puppet)
+    ik_rig = ik_rigs.build(fk)
+    _key_targets(ik_rig)
     _add_ground(collection)
     scene.frame_start, scene.frame_end, scene.render.fps = int(walk.FRAMES[0]), int(walk.FRAMES[-1]), 50
-    scene.condyle_stride.use_ground, scene.condyle_stride.ground, scene.condyle_stride.loop = True, 0, "closed"
-    scene.condyle_display.scope = "all"
+    CondyleStride.of(scene).use_ground, CondyleStride.of(scene).ground, CondyleStride.of(scene).loop = True, 0, "closed"
+    CondyleDisplay.of(scene).scope = "all"
     records.activate(scene, added[3])
-    return puppet
+    return ik_rig
 
 
 def show() -> None:
@@ -92,17 +94,17 @@ def save(path: Path) -> None:
     saving.save_copy(path)
 
 
-def _key_targets(puppet: ik_rigs.Puppet) -> None:
+def _key_targets(ik_rig: ik_rigs.IKRig) -> None:
     rows = np.array(walk.METATARSUS_KEYS, dtype=float)
     turns = np.radians(rows[:, 4:] - rows[0, 4:])
-    keys.key(puppet.metatarsus, "location", rows[:, 0], rows[:, 1:4])
-    keys.key(puppet.metatarsus, "rotation_euler", rows[:, 0], turns)
-    for toe, (digit, listed) in zip(puppet.toes, walk.TIP_KEYS.items(), strict=True):
+    keys.key(ik_rig.metatarsus, "location", rows[:, 0], rows[:, 1:4])
+    keys.key(ik_rig.metatarsus, "rotation_euler", rows[:, 0], turns)
+    for toe, (digit, listed) in zip(ik_rig.toes, walk.TIP_KEYS.items(), strict=True):
         rows = np.array(listed, dtype=float)
         if digit == walk.CARRIED:
-            toe.target.parent = puppet.metatarsus
+            toe.target.parent = ik_rig.metatarsus
         keys.key(toe.target, "location", rows[:, 0], rows[:, 1:])
-    for target in puppet.targets:
+    for target in ik_rig.targets:
         for curve in keys.curves_of(target):
             for point in curve.keyframe_points:
                 point.interpolation = "BEZIER"
@@ -111,7 +113,7 @@ def _key_targets(puppet: ik_rigs.Puppet) -> None:
 
 
 def _key(fk: Any, name: str, cycle: Cycle) -> None:
-    depsgraph, chain = joints.current_depsgraph(), armatures.joints_of(fk)
+    depsgraph, chain = meshes.current_depsgraph(), armatures.joints_of(fk)
     root = np.array(fk.evaluated_get(depsgraph).pose.bones[ik_rigs.root_of(fk).name].matrix)
     offset = np.linalg.inv(frames.placed(chain[0], "proximal", depsgraph).placement) @ root
     names = [joint.name for joint in deinonychus().joints]

@@ -13,28 +13,27 @@ from ..._arrays import Floats, Ints
 from ..._errors import CondyleError, CondyleWarning
 from ..._files.motion.point_tracks import PointTrack
 from ..._files.tables.layout import key_of
-from ..host import keys
-from ..joint import armatures, joints, pose
-from ..stride import strides
+from ..host import keys, meshes
+from ..joint import armatures, pose
 from . import ik_rigs
-from .ik_rigs import Puppet
+from .ik_rigs import IKRig
 
 _SAME_SIZE = 1e-3
 _Y_UP = Matrix(((1, 0, 0), (0, 0, -1), (0, 1, 0)))
 
 
 def follow_tracks(
-    scene: Any, puppet: Puppet, tracks: Mapping[str, PointTrack], *, scale: float, y_up: bool, relative: bool
+    scene: Any, ik_rig: IKRig, tracks: Mapping[str, PointTrack], *, scale: float, y_up: bool, relative: bool
 ) -> list[str]:
     """Key the targets that have a track, in place of their old keys, and give their names.
 
     With `relative`, each track is shifted to start where its target is now.
     """
-    matched = _matched(puppet, tracks)
+    matched = _matched(ik_rig, tracks)
     frames = np.concatenate([track.frames for _, track in matched.values()])
-    if (reach := np.abs(frames).max()) > strides.LAST_FRAME:
-        raise CondyleError(f"Blender's frames end at {strides.LAST_FRAME:,}, and these tracks reach {reach:,}")
-    joints.current_depsgraph()
+    if (reach := np.abs(frames).max()) > keys.LAST_FRAME:
+        raise CondyleError(f"Blender's frames end at {keys.LAST_FRAME:,}, and these tracks reach {reach:,}")
+    meshes.current_depsgraph()
     axes = _Y_UP if y_up else Matrix.Identity(3)
     now = {name: target.matrix_world.copy() for name, (target, _) in matched.items()}
     for name, (target, track) in matched.items():
@@ -49,31 +48,31 @@ def follow_tracks(
         target.animation_data.action.update_tag()
         if track.missing:
             _warn(f"{name} has no place in {track.missing} of the frames; its target moves straight across them")
-    puppet.drive(True)
+    ik_rig.drive(True)
     scene.frame_start, scene.frame_end = max(int(frames.min()), 0), max(int(frames.max()), 0)
     scene.frame_set(int(frames.min()))
     return list(matched)
 
 
-def transfer(scene: Any, puppet: Puppet, frames: Ints, name: str) -> Any:
+def transfer(scene: Any, ik_rig: IKRig, frames: Ints, name: str) -> Any:
     """Key all six degrees of freedom of every joint, and the metatarsus, in a new action that then moves the foot."""
-    chain, root, driving = armatures.joints_of(puppet.fk), ik_rigs.root_of(puppet.fk), puppet.driving
+    chain, root, driving = armatures.joints_of(ik_rig.fk), ik_rigs.root_of(ik_rig.fk), ik_rig.driving
     configurations, roots, misses = [], [], defaultdict(list)
-    with strides.keeping_frame(scene):
-        puppet.drive(True)
+    with keys.keeping_frame(scene):
+        ik_rig.drive(True)
         try:
             for frame in frames:
-                depsgraph = strides.go_to(scene, frame)
-                roots.append(puppet.fk.evaluated_get(depsgraph).pose.bones[root.name].matrix.copy())
+                depsgraph = keys.go_to(scene, frame)
+                roots.append(ik_rig.fk.evaluated_get(depsgraph).pose.bones[root.name].matrix.copy())
                 if abs(roots[-1].determinant() - 1) > _SAME_SIZE:
                     raise CondyleError("the foot or its IK rig was scaled; undo that, or build the IK rig again")
                 configurations.append([pose.configuration_of(record, depsgraph) for record in chain])
-                for toe in _out_of_reach(puppet, depsgraph):
+                for toe in _out_of_reach(ik_rig, depsgraph):
                     misses[toe].append(frame)
         finally:
-            puppet.drive(driving)
-        puppet.drive(False)
-        action = key_action(puppet.fk, name, frames, np.array(configurations), roots)
+            ik_rig.drive(driving)
+        ik_rig.drive(False)
+        action = key_action(ik_rig.fk, name, frames, np.array(configurations), roots)
     for toe, missed in misses.items():
         _warn(f"toe {toe} does not reach its target in {len(missed)} of the frames, the first being {missed[0]}")
     return action
@@ -94,8 +93,8 @@ def key_action(fk: Any, name: str, frames: Ints | Floats, configurations: Floats
     return action
 
 
-def _matched(puppet: Puppet, tracks: Mapping[str, PointTrack]) -> dict[str, tuple[Any, PointTrack]]:
-    targets = {"metatarsus": puppet.metatarsus, **{toe.name: toe.target for toe in puppet.toes}}
+def _matched(ik_rig: IKRig, tracks: Mapping[str, PointTrack]) -> dict[str, tuple[Any, PointTrack]]:
+    targets = {"metatarsus": ik_rig.metatarsus, **{toe.name: toe.target for toe in ik_rig.toes}}
     known = {
         key_of(alias): name
         for name, target in targets.items()
@@ -118,10 +117,10 @@ def _matched(puppet: Puppet, tracks: Mapping[str, PointTrack]) -> dict[str, tupl
     return matched
 
 
-def _out_of_reach(puppet: Puppet, depsgraph: Any) -> list[str]:
+def _out_of_reach(ik_rig: IKRig, depsgraph: Any) -> list[str]:
     """The toes that follow a target, and end farther from it than a hundredth of their length."""
-    armature, missed = puppet.armature.evaluated_get(depsgraph), []
-    for toe in puppet.toes:
+    armature, missed = ik_rig.armature.evaluated_get(depsgraph), []
+    for toe in ik_rig.toes:
         if toe.target is not None and toe.solver.influence == 1:
             tip = armature.pose.bones[toe.bone]
             length = sum((armature.matrix_world.to_3x3() @ bone.vector).length for bone in tip.parent_recursive)

@@ -17,9 +17,9 @@ from mathutils import Matrix, Vector
 
 from ..._errors import CondyleError
 from ..._joints.pose import wrapped
-from ..host import keys, modes
-from ..joint import armatures, frames, joints, pose, records
-from ..joint.records import Record
+from ..host import keys, meshes, modes
+from ..joint import armatures, frames, pose, records
+from ..joint.properties import CondyleJoint
 from ..stride import strides
 
 VERSION = 1
@@ -44,7 +44,7 @@ class Toe:
 
 
 @dataclass(frozen=True)
-class Puppet:
+class IKRig:
     """The joints' own armature, `fk`, and the one that can drive it. Never keep one across undo."""
 
     fk: Any
@@ -81,21 +81,21 @@ class Puppet:
                 target.hide_set(not on)
 
 
-def puppet_of(fk: Any) -> Puppet | None:
+def ik_rig_of(fk: Any) -> IKRig | None:
     armature = next((link.target for _, link in _links(fk) if link.target and link.target.users_collection), None)
     if armature is not None and armature.get(_VERSION, 0) > VERSION:
         raise CondyleError(f"the IK rig {armature.name!r} is of a newer format than this Condyle reads; update Condyle")
-    return armature and Puppet(fk, armature)
+    return armature and IKRig(fk, armature)
 
 
-def build(fk: Any) -> Puppet:
+def build(fk: Any) -> IKRig:
     """Rig the foot as it is posed now. Nothing moves until a target does."""
-    if puppet_of(fk):
+    if ik_rig_of(fk):
         raise CondyleError(f"{fk.name!r} has an IK rig already; remove that first")
     chain = armatures.joints_of(fk)
     toes, tips = _toes(chain), _tips(chain)
     angles = {record: pose.configuration_of(record)[:2] - pose.straight(record)[:2] for record in chain}
-    posed = {bone.name: bone.matrix.copy() for bone in fk.evaluated_get(joints.current_depsgraph()).pose.bones}
+    posed = {bone.name: bone.matrix.copy() for bone in fk.evaluated_get(meshes.current_depsgraph()).pose.bones}
     armatures.scale_of(fk)
     ends = [fk.matrix_world.inverted() @ tips[toe[-1]] for toe in toes]
     lines = [
@@ -123,14 +123,14 @@ def build(fk: Any) -> Puppet:
         link = bone.constraints.new("COPY_TRANSFORMS")
         link.name, link.target, link.subtarget = _CONSTRAINT, armature, bone.name
     armature.hide_set(True)
-    return Puppet(fk, armature)
+    return IKRig(fk, armature)
 
 
-def remove(puppet: Puppet) -> None:
+def remove(ik_rig: IKRig) -> None:
     """The armature and its targets. The foot goes back to its own keys."""
     modes.leave_edit_mode()
-    data, objects = puppet.armature.data, [puppet.armature, *puppet.targets]
-    _unlink(puppet.fk)
+    data, objects = ik_rig.armature.data, [ik_rig.armature, *ik_rig.targets]
+    _unlink(ik_rig.fk)
     for obj in objects:
         # A target may be an object of the user's own, put in the place of ours.
         if _VERSION in obj:
@@ -153,9 +153,9 @@ def _unlink(fk: Any) -> None:
         bone.constraints.remove(link)
 
 
-def _toes(chain: Sequence[Record]) -> list[list[Record]]:
+def _toes(chain: Sequence[CondyleJoint]) -> list[list[CondyleJoint]]:
     """From each last joint back to an MTP joint, a fork or the root. Joints above those are held as they are."""
-    above = {record: armatures.mover_of(record.proximal.object) for record in chain}
+    above: dict[CondyleJoint, Any] = {record: armatures.mover_of(record.proximal.object) for record in chain}
     parents = list(above.values())
     toes = [[record] for record in chain if record not in parents]
     for toe in toes:
@@ -164,14 +164,14 @@ def _toes(chain: Sequence[Record]) -> list[list[Record]]:
     return sorted(toes, key=_name_of)
 
 
-def _tips(chain: list[Record]) -> dict[Record, Vector]:
+def _tips(chain: list[CondyleJoint]) -> dict[CondyleJoint, Vector]:
     """In the world, by each toe's last joint. They are the tips that Refine Stride keeps planted."""
-    tips, depsgraph = strides.read_foot(chain).tips, joints.current_depsgraph()
+    tips, depsgraph = strides.read_foot(chain).tips, meshes.current_depsgraph()
     placements = {index: frames.placed(chain[index], "distal", depsgraph).placement for index in tips}
     return {chain[index]: Vector(placements[index][:3] @ np.r_[tip, 1]) for index, tip in tips.items()}
 
 
-def _name_of(toe: Sequence[Record]) -> str:
+def _name_of(toe: Sequence[CondyleJoint]) -> str:
     """What its joints' names begin with, such as III."""
     names = [records.name_of(record) for record in toe]
     words = zip(*(name.replace(" ", "_").split("_") for name in names), strict=False)
@@ -204,7 +204,7 @@ def _bone(bones: Any, name: str, matrix: Matrix, length: float) -> Any:
 
 
 def _lay_out(
-    bones: Any, toe: Sequence[Record], line: list[Any], posed: dict[str, Any], followers: dict[str, Any]
+    bones: Any, toe: Sequence[CondyleJoint], line: list[Any], posed: dict[str, Any], followers: dict[str, Any]
 ) -> list[str]:
     """`line` is each joint's centre, then the tip. Gives the names of the bones that turn, then the tip's."""
     made: list[Any] = []

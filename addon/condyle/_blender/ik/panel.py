@@ -4,41 +4,41 @@ from typing import Any
 
 import bpy
 import numpy as np
-from bpy.props import BoolProperty, FloatProperty, StringProperty
 from bpy_extras.io_utils import ImportHelper
 
 from ..._errors import CondyleError
 from ..._files.motion.point_tracks import read_point_tracks
 from ..host import base, fields, modes, widgets
-from ..joint import armatures, pose, records
+from ..joint import armatures, pose, records, ui
+from ..joint.properties import CondyleJoint
 from ..stride import strides
 from . import foot_sample, ik_motion, ik_rigs
 
 
-def _puppet(context: Any) -> ik_rigs.Puppet:
+def _ik_rig(context: Any) -> ik_rigs.IKRig:
     """Of the foot that the active joint belongs to."""
-    puppet = ik_rigs.puppet_of(armatures.required_controls(records.required(context.scene)).rig)
-    if puppet is None:
+    ik_rig = ik_rigs.ik_rig_of(armatures.required_controls(records.required(context.scene)).rig)
+    if ik_rig is None:
         raise CondyleError("press Build IK Rig first")
-    return puppet
+    return ik_rig
 
 
-def _apart(context: Any) -> list[records.Record]:
+def _apart(context: Any) -> list[CondyleJoint]:
     """The joints that are not in the active one's armature."""
     own = strides.armature_of(records.required(context.scene))
     return [record for record in records.in_scene(context.scene) if strides.armature_of(record) != own]
 
 
-def _selected_apart(context: Any) -> list[records.Record]:
+def _selected_apart(context: Any) -> list[CondyleJoint]:
     selected = set(context.view_layer.objects.selected)
     return [record for record in _apart(context) if {record.proximal.object, record.distal.object} & selected]
 
 
-class _PuppetOperator(base.Operator):
+class _IKOperator(base.Operator):
     @classmethod
     def obstacle(cls, context: Any) -> str | None:
         try:
-            _puppet(context)
+            _ik_rig(context)
         except CondyleError as error:
             return widgets.sentence(error)
         return None
@@ -59,7 +59,7 @@ class CONDYLE_OT_load_foot(base.Operator):
         return "A generated foot, and no evidence about the animal. Play its rough walk, then see Stride"
 
 
-class CONDYLE_OT_join_toes(base.JointOperator):
+class CONDYLE_OT_join_toes(ui.JointOperator):
     """Put the joints of the selected bones in one armature with the active joint, as one foot. No bone moves"""
 
     bl_idname, bl_label = "condyle.join_toes", "Join Selected Toes"
@@ -74,48 +74,48 @@ class CONDYLE_OT_join_toes(base.JointOperator):
         return f"{armature.name!r} has {len(armatures.joints_of(armature))} joints"
 
 
-class CONDYLE_OT_build_ik(base.JointOperator):
+class CONDYLE_OT_build_ik(ui.JointOperator):
     """Add targets for the metatarsus and each toe's tip. The solver starts from the foot's present pose"""
 
     bl_idname, bl_label = "condyle.build_ik", "Build IK Rig"
 
     def run(self, context: Any) -> str:
-        puppet = ik_rigs.build(armatures.required_controls(records.required(context.scene)).rig)
-        return f"Move and key the {len(puppet.targets)} targets, or import tracks for them"
+        ik_rig = ik_rigs.build(armatures.required_controls(records.required(context.scene)).rig)
+        return f"Move and key the {len(ik_rig.targets)} targets, or import tracks for them"
 
 
-class CONDYLE_OT_remove_ik(_PuppetOperator):
+class CONDYLE_OT_remove_ik(_IKOperator):
     """Remove the IK rig and its targets. Transferred actions stay"""
 
     bl_idname, bl_label = "condyle.remove_ik", "Remove IK Rig"
 
     def run(self, context: Any) -> None:
-        ik_rigs.remove(_puppet(context))
+        ik_rigs.remove(_ik_rig(context))
 
 
-class CONDYLE_OT_drive_ik(_PuppetOperator):
+class CONDYLE_OT_drive_ik(_IKOperator):
     """Choose what moves the foot: the IK targets, or the keys of its own joints"""
 
     bl_idname, bl_label = "condyle.drive_ik", "Moved By"
-    on: BoolProperty(name="IK Targets", default=True)
+    on = fields.flag("IK Targets", default=True)
 
     def run(self, context: Any) -> None:
-        _puppet(context).drive(self.on)
+        _ik_rig(context).drive(self.on)
         context.scene.frame_set(context.scene.frame_current)
 
 
-class CONDYLE_OT_select_target(_PuppetOperator):
+class CONDYLE_OT_select_target(_IKOperator):
     """Select this target, to move it with G and key it with I"""
 
     bl_idname, bl_label = "condyle.select_target", "Select Target"
-    name: StringProperty(name="Target")
+    name = fields.text("Target")
 
     def run(self, context: Any) -> None:
-        puppet = _puppet(context)
-        target = next((each for each in puppet.targets if each.name == self.name), None)
+        ik_rig = _ik_rig(context)
+        target = next((each for each in ik_rig.targets if each.name == self.name), None)
         if target is None or target.name not in context.view_layer.objects:
             raise CondyleError(f"the IK rig has no target {self.name!r} in this view layer")
-        puppet.drive(True)
+        ik_rig.drive(True)
         if context.mode != "OBJECT":
             bpy.ops.object.mode_set(mode="OBJECT")
         for obj in list(context.view_layer.objects.selected):
@@ -124,24 +124,24 @@ class CONDYLE_OT_select_target(_PuppetOperator):
         context.view_layer.objects.active = target
 
 
-class CONDYLE_OT_import_tracks(_PuppetOperator, ImportHelper):  # type: ignore[misc]
+class CONDYLE_OT_import_tracks(_IKOperator, ImportHelper):  # type: ignore[misc]
     """Key the targets from a table of points, with columns such as III_x, III_y, III_z and metatarsus_x"""
 
     bl_idname, bl_label = "condyle.import_tracks", "Import Tracks"
-    filepath: fields.path_property()
-    filter_glob: StringProperty(default="*.csv;*.tsv;*.txt;*.xlsx", options={"HIDDEN"})
-    scale: FloatProperty(name="Scale", description="For tracks of a smaller or larger animal", default=1, min=1e-6)
-    y_up: BoolProperty(name="Y Is Up", description="As in Maya. In Blender, Z is up")
-    relative: BoolProperty(name="Start at Targets", description="Shift each track to start where its target is now")
+    filepath = fields.path()
+    filter_glob = fields.text(default="*.csv;*.tsv;*.txt;*.xlsx", options={"HIDDEN"})
+    scale = fields.number("Scale", "For tracks of a smaller or larger animal", default=1, min=1e-6)
+    y_up = fields.flag("Y Is Up", "As in Maya. In Blender, Z is up")
+    relative = fields.flag("Start at Targets", "Shift each track to start where its target is now")
 
     def run(self, context: Any) -> str:
         tracks = read_point_tracks(base.chosen_path(self), records.required(context.scene).unit)
         modes.leave_edit_mode()
-        options = {"scale": self.scale, "y_up": self.y_up, "relative": self.relative}
-        return f"Keyed {', '.join(ik_motion.follow_tracks(context.scene, _puppet(context), tracks, **options))}"
+        options: dict[str, Any] = {"scale": self.scale, "y_up": self.y_up, "relative": self.relative}
+        return f"Keyed {', '.join(ik_motion.follow_tracks(context.scene, _ik_rig(context), tracks, **options))}"
 
 
-class CONDYLE_OT_transfer_ik(_PuppetOperator):
+class CONDYLE_OT_transfer_ik(_IKOperator):
     """Key what the targets do over the stride's frames on every joint's six values, in a new action"""
 
     bl_idname, bl_label = "condyle.transfer_ik", "Transfer to Joints"
@@ -151,16 +151,16 @@ class CONDYLE_OT_transfer_ik(_PuppetOperator):
         modes.leave_edit_mode()
         first, last = strides.frame_range(scene)
         frames = np.arange(first, last + 1)
-        action = ik_motion.transfer(scene, _puppet(context), frames, "IK transfer")
+        action = ik_motion.transfer(scene, _ik_rig(context), frames, "IK transfer")
         return f"Keyed frames {first} to {last} in the action {action.name!r}, which now moves the foot"
 
 
-class CONDYLE_PT_stride_ik(base.JointPanel):
+class CONDYLE_PT_stride_ik(ui.JointPanel):
     bl_label, bl_parent_id, bl_options = "IK Rig", "CONDYLE_PT_stride", {"DEFAULT_CLOSED"}
 
-    def draw_joint(self, context: Any, layout: Any, record: records.Record) -> None:
-        puppet = ik_rigs.puppet_of(armatures.required_controls(record).rig)
-        if puppet is None:
+    def draw_joint(self, context: Any, layout: Any, record: CondyleJoint) -> None:
+        ik_rig = ik_rigs.ik_rig_of(armatures.required_controls(record).rig)
+        if ik_rig is None:
             if _apart(context):
                 layout.operator("condyle.join_toes", icon="ARMATURE_DATA")
             widgets.wrapped(layout, context, "Pose the foot standing, with each toe a little arched. Then:")
@@ -168,11 +168,11 @@ class CONDYLE_PT_stride_ik(base.JointPanel):
             return
         row = layout.row(align=True)
         for text, on in (("IK Targets", True), ("Joint Keys", False)):
-            row.operator("condyle.drive_ik", text=text, depress=puppet.driving == on).on = on
+            row.operator("condyle.drive_ik", text=text, depress=ik_rig.driving == on).on = on
         column = layout.column(align=True)
-        column.active = puppet.driving
-        self._draw_target(context, column, "Metatarsus", puppet.metatarsus)
-        for toe in puppet.toes:
+        column.active = ik_rig.driving
+        self._draw_target(context, column, "Metatarsus", ik_rig.metatarsus)
+        for toe in ik_rig.toes:
             row = column.row(align=True)
             self._draw_target(context, row.row(align=True), f"Toe {toe.name}", toe.target)
             row.prop(toe.solver, "influence", text="Follow", slider=True)
@@ -188,16 +188,3 @@ class CONDYLE_PT_stride_ik(base.JointPanel):
         else:
             chosen = target == context.object and target.select_get()
             layout.operator("condyle.select_target", text=text, depress=chosen).name = target.name
-
-
-CLASSES = (
-    CONDYLE_OT_load_foot,
-    CONDYLE_OT_join_toes,
-    CONDYLE_OT_build_ik,
-    CONDYLE_OT_remove_ik,
-    CONDYLE_OT_drive_ik,
-    CONDYLE_OT_select_target,
-    CONDYLE_OT_import_tracks,
-    CONDYLE_OT_transfer_ik,
-    CONDYLE_PT_stride_ik,
-)

@@ -1,10 +1,11 @@
-"""The armature that poses joints: finding its parts, and seating meshes on them.
+"""The armature that poses joints: finding its parts, and mounting meshes on them.
 
 Each joint has two pose bones. The *swing* bone sits on the fixed frame and turns by fe. Its child, the *mobile*
 bone, carries tx, ty, tz, abad and lar, and the distal mesh. So keys interpolate around the condyles, not through them.
 Where the prism does not turn, the mobile bone carries all six. Meshes that no joint moves hang from the root bone.
 """
 
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
@@ -14,9 +15,10 @@ from mathutils import Matrix
 
 from ..._arrays import Floats
 from ..._errors import CondyleError
-from . import joints, records
+from ..host import file_state, meshes
+from . import records
 from .frames import PlacedBone
-from .records import ROLES, Record
+from .properties import ROLES, CondyleBone, CondyleJoint
 
 # Custom properties. A mobile bone points to its joint's empty, so that appending any part brings the rest.
 JOINT, RIG = "condyle_joint", "condyle_rig"
@@ -31,7 +33,7 @@ class Controls:
     mobile: Any
 
 
-def controls_of(record: Record) -> Controls | None:
+def controls_of(record: CondyleJoint) -> Controls | None:
     """Found through the distal mesh's parent, which Blender keeps right when anything is renamed."""
     mobile = pose_bone_of(record.distal.object)
     if mobile is None or mobile.get(JOINT) != record.id_data or mobile.parent is None:
@@ -41,19 +43,19 @@ def controls_of(record: Record) -> Controls | None:
     return Controls(mobile.id_data, mobile.parent, mobile)
 
 
-def required_controls(record: Record) -> Controls:
+def required_controls(record: CondyleJoint) -> Controls:
     controls = controls_of(record)
     if controls is None:
         raise CondyleError(f"the joint {records.name_of(record)!r} has no rig; press Build Rig under Frames")
     return controls
 
 
-def mover_of(obj: Any) -> Record | None:
+def mover_of(obj: Any) -> CondyleJoint | None:
     """The joint whose rig moves this mesh."""
     carrier = pose_bone_of(obj)
     empty = carrier and carrier.get(JOINT)
-    if empty and empty.users_collection and empty.condyle_joint.distal.object == obj:
-        return empty.condyle_joint
+    if empty and empty.users_collection and CondyleJoint.of(empty).distal.object == obj:
+        return CondyleJoint.of(empty)
     return None
 
 
@@ -62,30 +64,30 @@ def is_carried(obj: Any) -> bool:
     return pose_bone_of(obj) is not None and any(bone.get(RIG) for bone in obj.parent.pose.bones)
 
 
-def joints_of(rig: Any) -> list[Record]:
+def joints_of(rig: Any) -> list[CondyleJoint]:
     """The joints that an armature poses, proximal before distal."""
     found = [bone.get(JOINT) for bone in sorted(rig.pose.bones, key=lambda bone: len(bone.parent_recursive))]
-    return [e.condyle_joint for e in found if e and e.users_collection and controls_of(e.condyle_joint)]
+    return [CondyleJoint.of(e) for e in found if e and e.users_collection and controls_of(CondyleJoint.of(e))]
 
 
 def scale_of(rig: Any) -> float:
     """World lengths per armature length; negative for a mirror."""
-    linear = np.array(rig.matrix_world, dtype=float)[:3, :3]
-    scale = float(np.cbrt(rig.matrix_world.determinant()))
+    linear = meshes.world_matrix(rig, meshes.UNEVALUATED)[:3, :3]
+    scale = float(np.cbrt(np.linalg.det(linear)))
     if scale == 0 or np.abs(linear.T @ linear / scale**2 - np.eye(3)).max() > 1e-4:
         raise CondyleError(f"the armature {rig.name!r} is scaled unevenly, which would bend its bones; clear its scale")
     return float(np.sign(scale)) if abs(abs(scale) - 1) < 1e-5 else scale
 
 
-def seat(record: Record, bone: PlacedBone) -> None:
+def mount(record: CondyleJoint, bone: PlacedBone) -> None:
     """Put a mesh's frame on its place in the rig. Only the parent's inverse changes, not the mesh's own transform."""
-    obj = getattr(record, bone.role).object
-    local = seat_matrix(record, bone)
-    if not is_seated(obj, local, bone):
+    obj = record.bone(bone.role).object
+    local = mount_matrix(record, bone)
+    if not is_mounted(obj, local, bone):
         obj.matrix_parent_inverse = Matrix((local @ np.linalg.inv(np.array(obj.matrix_basis))).tolist())
 
 
-def seat_matrix(record: Record, bone: PlacedBone) -> Floats:
+def mount_matrix(record: CondyleJoint, bone: PlacedBone) -> Floats:
     """From the mesh's coordinates to those of its pose bone's tail, which Blender parents to."""
     controls = required_controls(record)
     local = scaling(1 / scale_of(controls.rig)) @ bone.framing.inverse @ bone.stretch
@@ -97,20 +99,30 @@ def seat_matrix(record: Record, bone: PlacedBone) -> Floats:
     return local
 
 
-def is_seated(obj: Any, local: Floats, bone: PlacedBone) -> bool:
+def is_mounted(obj: Any, local: Floats, bone: PlacedBone) -> bool:
     now = np.array(obj.matrix_parent_inverse, dtype=float) @ np.array(obj.matrix_basis, dtype=float)
     error, linear = np.abs(now - local), np.abs(local[:3, :3]).max()
     reach = np.abs(local[:3, 3]).max() + linear * (bone.reading.mesh.size + np.abs(obj.location).max())
     return bool(error[:3, :3].max() <= 1e-5 * linear and error[:3, 3].max() <= 2e-6 * reach)
 
 
-def attach_patches(record: Record, depsgraph: Any) -> None:
+class _Attaching(file_state.Part):
+    def edited(self, group: Any) -> None:
+        # The panel says what is wrong with a mesh that cannot be read.
+        with suppress(CondyleError):
+            if isinstance(group, CondyleBone):
+                attach_patches(CondyleJoint.of(group.id_data), meshes.current_depsgraph())
+
+
+def attach_patches(record: CondyleJoint, depsgraph: Any) -> None:
     """Separate patches must move with their bone. A bone that was chosen as a patch by mistake is left alone."""
     bones = bones_in_scene()
-    for slot in (getattr(record, role) for role in ROLES if getattr(record, role).object):
+    for slot in (record.bone(role) for role in ROLES if record.bone(role).object):
         for patch in (getattr(slot, name) for name in records.patch_names(record)):
             if patch and patch not in bones and patch.parent != slot.object and patch not in ancestors(slot.object):
-                local = joints.relative(patch, slot.object, depsgraph) @ np.array(patch.matrix_basis.inverted_safe())
+                local = meshes.relative_matrix(patch, slot.object, depsgraph) @ np.array(
+                    patch.matrix_basis.inverted_safe()
+                )
                 patch.parent, patch.parent_type = slot.object, "OBJECT"
                 patch.matrix_parent_inverse = Matrix(local.tolist())
 
@@ -129,7 +141,7 @@ def pose_bone_of(obj: Any) -> Any:
 
 
 def bones_in_scene() -> list[Any]:
-    return [getattr(record, role).object for record in records.in_scene(bpy.context.scene) for role in ROLES]
+    return [record.bone(role).object for record in records.in_scene(bpy.context.scene) for role in ROLES]
 
 
 def ancestors(obj: Any) -> list[Any]:

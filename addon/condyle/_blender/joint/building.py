@@ -1,4 +1,4 @@
-"""Building and dismantling the armature that rig.py describes."""
+"""Building and dismantling the armature that armatures.py describes."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -11,7 +11,7 @@ from ..._arrays import Floats
 from ..._errors import CondyleError
 from ..._joints.pose import nearest_rigid
 from ..host import meshes, modes
-from . import frames, joints, records
+from . import frames, records
 from .armatures import (
     JOINT,
     RIG,
@@ -21,23 +21,23 @@ from .armatures import (
     controls_of,
     free,
     joints_of,
+    mount,
     pose_bone_of,
     scale_of,
     scaling,
-    seat,
 )
 from .frames import PlacedBone
-from .records import ROLES, Record
+from .properties import ROLES, VERSION, CondyleJoint
 
 
-def chain_of(chosen: Sequence[Record]) -> list[Record]:
+def chain_of(chosen: Sequence[CondyleJoint]) -> list[CondyleJoint]:
     """The chosen joints and all that are rigged with their bones, proximal before distal. Changes nothing."""
     chain = list(chosen)
     for rig in _rigs_of(chosen):
         chain += [record for record in joints_of(rig) if record not in chain]
     for record in chain:
         _check_free(record, chain)
-    ordered: list[Record] = []
+    ordered: list[CondyleJoint] = []
     while len(ordered) < len(chain):
         waiting = [record for record in chain if record not in ordered]
         free = [r for r in waiting if all(r.proximal.object != other.distal.object for other in waiting)]
@@ -47,9 +47,9 @@ def chain_of(chosen: Sequence[Record]) -> list[Record]:
     return ordered
 
 
-def build(chain: Sequence[Record]) -> Any:
+def build(chain: Sequence[CondyleJoint]) -> Any:
     """Make or update the one armature of a `chain_of`. The caller then sets each joint's configuration."""
-    depsgraph = joints.current_depsgraph()
+    depsgraph = meshes.current_depsgraph()
     bones = [frames.both(record, depsgraph) for record in chain]
     lengths = [_handle_length(record, pair[0]) for record, pair in zip(chain, bones, strict=True)]
     rigs = _rigs_of(chain)
@@ -64,24 +64,24 @@ def build(chain: Sequence[Record]) -> Any:
     rig = rigs[0] if rigs else _new_rig(chain[0], bones[0][0])
     root = next((bone for bone in rig.pose.bones if bone.get(RIG)), None)
     names = _lay_out(rig, root, chain, bones, lengths, scale)
-    rig.pose.bones[names[0][0]][RIG] = records.VERSION
+    rig.pose.bones[names[0][0]][RIG] = VERSION
     for record, pair, (parent, swing, mobile) in zip(chain, bones, names, strict=True):
         _prepare(record, rig.pose.bones[swing], rig.pose.bones[mobile])
         for obj, carrier in ((record.proximal.object, parent), (record.distal.object, mobile)):
             obj.parent, obj.parent_type, obj.parent_bone = rig, "BONE", carrier
         for bone in pair:
-            seat(record, bone)
+            mount(record, bone)
     for other in rigs[1:]:
         _remove_if_unused(other)
     return rig
 
 
-def dismantle(record: Record) -> None:
+def dismantle(record: CondyleJoint) -> None:
     """Take a joint's pose bones out of their armature. No mesh moves."""
     controls = controls_of(record)
     if controls is None:
         return
-    meshes.evaluated(controls.rig, joints.current_depsgraph())
+    meshes.evaluated(controls.rig, meshes.current_depsgraph())
     del controls.mobile[JOINT]
     rig = controls.rig
     # Joints farther down still hang from these bones.
@@ -106,9 +106,9 @@ def _remove_if_unused(rig: Any) -> None:
             bpy.data.armatures.remove(armature)
 
 
-def _rigs_of(chosen: Sequence[Record]) -> list[Any]:
+def _rigs_of(chosen: Sequence[CondyleJoint]) -> list[Any]:
     """Our armatures that hold any of these joints or their bones, the animated first."""
-    carriers = [pose_bone_of(getattr(record, role).object) for record in chosen for role in ROLES]
+    carriers = [pose_bone_of(record.bone(role).object) for record in chosen for role in ROLES]
     empties = [record.id_data for record in chosen]
     armatures: list[Any] = [obj for obj in bpy.data.objects if obj.pose and obj.users_collection]
     carriers += [bone for obj in armatures for bone in obj.pose.bones if bone.get(JOINT) in empties]
@@ -116,7 +116,7 @@ def _rigs_of(chosen: Sequence[Record]) -> list[Any]:
     return sorted(rigs, key=lambda rig: not (rig.animation_data and rig.animation_data.action))
 
 
-def _check_free(record: Record, chain: Sequence[Record]) -> None:
+def _check_free(record: CondyleJoint, chain: Sequence[CondyleJoint]) -> None:
     name = records.name_of(record)
     for obj in (records.bone_object(record, role) for role in ROLES):
         animation = obj.animation_data
@@ -134,11 +134,11 @@ def _check_free(record: Record, chain: Sequence[Record]) -> None:
             )
 
 
-def _handle_length(record: Record, proximal: PlacedBone) -> float:
+def _handle_length(record: CondyleJoint, proximal: PlacedBone) -> float:
     return max(1.3 * float(np.abs(frames.prism_of(record, proximal).bounds).max()), 0.05 * proximal.mesh.size)
 
 
-def _new_rig(record: Record, proximal: PlacedBone) -> Any:
+def _new_rig(record: CondyleJoint, proximal: PlacedBone) -> Any:
     name = f"{records.name_of(record)} rig"
     rig: Any = bpy.data.objects.new(name, bpy.data.armatures.new(name))
     rig.data.display_type, rig.show_in_front = "STICK", True
@@ -148,21 +148,21 @@ def _new_rig(record: Record, proximal: PlacedBone) -> Any:
     if bone.parent and bone.parent_type == "OBJECT" and not set(ancestors(bone)) & set(bones_in_scene()):
         rig.parent, rig.matrix_parent_inverse = bone.parent, bone.parent.matrix_world.inverted_safe()
     rig.matrix_basis = Matrix(nearest_rigid(proximal.world_frame).tolist())
-    joints.current_depsgraph()
+    meshes.current_depsgraph()
     return rig
 
 
 def _lay_out(
     rig: Any,
     root: Any,
-    chain: Sequence[Record],
+    chain: Sequence[CondyleJoint],
     bones: Sequence[tuple[PlacedBone, PlacedBone]],
     lengths: Sequence[float],
     scale: float,
 ) -> list[tuple[str, str, str]]:
     """Sets the rest pose, in which every configuration is zero. Gives each joint's parent, swing and mobile bone."""
     posed = np.array(root.matrix @ root.bone.matrix_local.inverted()) if root else np.eye(4)
-    into_rest = np.linalg.inv(meshes.world_matrix(rig, joints.current_depsgraph()) @ posed)
+    into_rest = np.linalg.inv(meshes.world_matrix(rig, meshes.current_depsgraph()) @ posed)
     old = {bone.get(JOINT): (bone.parent.name, bone.name) for bone in rig.pose.bones if bone.parent}
     root_name, names = root and root.name, []
     with modes.editing(rig) as edit_bones:
@@ -183,7 +183,7 @@ def _lay_out(
     return names
 
 
-def _prepare(record: Record, swing: Any, mobile: Any) -> None:
+def _prepare(record: CondyleJoint, swing: Any, mobile: Any) -> None:
     if mobile.get(JOINT) != record.id_data:
         mobile[JOINT] = record.id_data
         for bone in (swing, mobile):

@@ -2,12 +2,9 @@
 
 from typing import Any
 
-import bpy
-from bpy.props import BoolProperty, EnumProperty, PointerProperty
-
-from ..host import events
+from ..host import events, fields
 from . import armatures, joints, records
-from .records import Record
+from .properties import ROLES, CondyleJoint
 
 _SCOPES = [
     ("active", "Active", "The joint that is chosen in the list", 0),
@@ -16,42 +13,39 @@ _SCOPES = [
 ]
 
 
-def _toggle(name: str, description: str, default: bool = True) -> Any:
-    return BoolProperty(name=name, description=description, default=default, options=set(), update=events.redraw)
+def _toggle(name: str, description: str, default: bool = True) -> bool:
+    return fields.flag(name, description, default=default, update=events.redraw)
 
 
-class CondyleDisplay(bpy.types.PropertyGroup):
-    scope: EnumProperty(name="Rays Of", items=_SCOPES, options=set(), update=events.redraw)
-    rays: _toggle("Rays", "Rays that hit, from red (shortest) to blue (longest)")
-    misses: _toggle("Misses", "Rays that miss, in white", False)
-    crossing: _toggle("Crossings", "Faces where the bones interpenetrate, in magenta")
-    patches: _toggle("Patches", "Medial in yellow, lateral in green")
-    frames: _toggle("Frames", "Both frames: X red, Y green, Z blue")
-    fits: _toggle("Fits", "The shapes that the frames were fitted to, with their residuals", False)
-    prism: _toggle("Prism", "The translations that the joint may take")
-    readout: _toggle("Readout", "The score and its subscores, in the viewport")
+class CondyleDisplay(fields.Group):
+    attached_as = "Scene.condyle_display"
+    scope = fields.choice("Rays Of", items=_SCOPES, update=events.redraw)
+    rays = _toggle("Rays", "Rays that hit, from red (shortest) to blue (longest)")
+    misses = _toggle("Misses", "Rays that miss, in white", False)
+    crossing = _toggle("Crossings", "Faces where the bones interpenetrate, in magenta")
+    patches = _toggle("Patches", "Medial in yellow, lateral in green")
+    frames = _toggle("Frames", "Both frames: X red, Y green, Z blue")
+    fits = _toggle("Fits", "The shapes that the frames were fitted to, with their residuals", False)
+    prism = _toggle("Prism", "The translations that the joint may take")
+    readout = _toggle("Readout", "The score and its subscores, in the viewport")
 
 
-CLASSES = (CondyleDisplay,)
-PROPERTIES = {"Scene.condyle_display": PointerProperty(type=CondyleDisplay)}
-
-
-def with_rays(context: Any, active: Record) -> list[Record]:
-    scope = context.scene.condyle_display.scope
+def with_rays(context: Any, active: CondyleJoint) -> list[CondyleJoint]:
+    scope = CondyleDisplay.of(context.scene).scope
     if scope == "active":
         return [active]
     return [record for record in records.in_scene(context.scene) if scope == "all" or _selected(context, record)]
 
 
-def is_visible(record: Record) -> bool:
-    return all(getattr(record, role).object.visible_get() for role in records.ROLES)
+def is_visible(record: CondyleJoint) -> bool:
+    return all(record.bone(role).object.visible_get() for role in ROLES)
 
 
-def is_edited(record: Record) -> bool:
+def is_edited(record: CondyleJoint) -> bool:
     return any(obj.mode != "OBJECT" for obj in joints.objects_of(record))
 
 
-def _selected(context: Any, record: Record) -> bool:
+def _selected(context: Any, record: CondyleJoint) -> bool:
     controls, chosen = armatures.controls_of(record), context.selected_pose_bones or ()
     if controls and (controls.swing in chosen or controls.mobile in chosen):
         return True

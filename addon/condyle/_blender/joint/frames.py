@@ -1,9 +1,8 @@
 """A bone's stored frame, which stays with the bone when its transform is applied, scaled or mirrored."""
 
-from dataclasses import dataclass, field, replace
-from functools import cached_property, lru_cache
+from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any
-from weakref import WeakKeyDictionary
 
 import numpy as np
 
@@ -13,9 +12,9 @@ from ..._geometry.mesh import Mesh
 from ..._geometry.proximity import nearest
 from ..._joints.pose import nearest_rigid
 from ..._joints.prism import Prism
-from ..host import meshes
+from ..host import meshes, saving
 from . import records
-from .records import Record
+from .properties import ROLES, CondyleJoint
 
 _ANCHORS = 24
 # As shares of the bone's size: how well anchors must fit a similarity, or else how near its surface they must lie.
@@ -90,15 +89,14 @@ class PlacedBone:
 
     @cached_property
     def framing(self) -> Framing:
-        if self.stored is None:
+        if (stored := self.stored) is None:
             raise CondyleError("press Fit Frames")
-        if self.mesh not in _framings:
-            _framings[self.mesh] = WeakKeyDictionary()
-        known = _framings[self.mesh]
-        if self.stored not in known:
-            carry = _carry(self.stored, self.mesh, self.stretch)
-            known[self.stored] = None if carry is None else Framing(replace(self.stored), carry)
-        framing = known[self.stored]
+
+        def find() -> Framing | None:
+            carry = _carry(stored, self.mesh, self.stretch)
+            return None if carry is None else Framing(stored, carry)
+
+        framing = self.reading.remembered("framing", (stored, self.stretch.tobytes()), find)
         if framing is None:
             raise CondyleError(f"the {self.role} bone has changed shape since its frame was set; press Fit Frames")
         return framing
@@ -108,47 +106,47 @@ class PlacedBone:
         return self.placement @ self.framing.rigid
 
 
-_framings: "WeakKeyDictionary[Mesh, WeakKeyDictionary[StoredFrame, Framing | None]]" = WeakKeyDictionary()
-
-
-def placed(record: Record, role: str, depsgraph: Any) -> PlacedBone:
+def placed(record: CondyleJoint, role: str, depsgraph: Any) -> PlacedBone:
+    """One bone as it is now. Here and below, `depsgraph` may be `meshes.UNEVALUATED`."""
     obj = records.bone_object(records.checked(record), role)
-    stored, world = _decoded(getattr(record, role).frame), meshes.world_matrix(obj, depsgraph)
-    reading = meshes.read(obj, depsgraph)
+    reading, text = meshes.read(obj, depsgraph), record.bone(role).frame
+    stored = reading.remembered("frame", text, lambda: records.decoded(text, StoredFrame, "frame"))
+    world = meshes.world_matrix(obj, depsgraph)
     if not len(reading.mesh.faces):
         raise CondyleError(f"the {role} bone {obj.name!r} is empty: it has no faces")
     if not reading.finite:
         raise CondyleError(f"the {role} bone {obj.name!r} has non-finite coordinates (NaN or infinity)")
-    stretch = meshes.stretch_of(obj, world, stored.known_stretch if stored else None)
+    stretch = meshes.stretch_of(obj, reading, world, stored.known_stretch if stored else None)
     mesh = reading.transformed(stretch.matrix)
     return PlacedBone(reading, mesh, world, stretch.matrix, world @ stretch.inverse, stored, role)
 
 
-def both(record: Record, depsgraph: Any) -> tuple[PlacedBone, PlacedBone]:
-    proximal, distal = (placed(record, role, depsgraph) for role in records.ROLES)
+def both(record: CondyleJoint, depsgraph: Any) -> tuple[PlacedBone, PlacedBone]:
+    proximal, distal = (placed(record, role, depsgraph) for role in ROLES)
     if record.proximal.object == record.distal.object:
         raise CondyleError("the proximal and the distal bone are the same object; choose two under Bones")
     return proximal, distal
 
 
-def has_frames(record: Record) -> bool:
+def has_frames(record: CondyleJoint) -> bool:
     return bool(record.proximal.frame and record.distal.frame and record.prism)
 
 
-def store(record: Record, bone: PlacedBone, matrix: Floats, fits: list[dict[str, Any]] | None = None) -> None:
+def store(record: CondyleJoint, bone: PlacedBone, matrix: Floats, fits: list[dict[str, Any]] | None = None) -> None:
     """`matrix` and `fits` are in the bone's present coordinates. Store the prism too: it follows the proximal one."""
     stored = StoredFrame(matrix, bone.stretch, len(bone.mesh.vertices), _anchors(bone.mesh), fits or [])
-    getattr(record, bone.role).frame = records.encoded(stored)
+    record.bone(bone.role).frame = records.encoded(stored)
 
 
-def prism_of(record: Record, proximal: PlacedBone) -> Prism:
+def prism_of(record: CondyleJoint, proximal: PlacedBone) -> Prism:
     prism, scale = records.stored_prism(record), proximal.framing.scale
     if prism is None:
         raise CondyleError("press Fit Frames")
     return _scaled(prism, scale)
 
 
-def set_prism(record: Record, prism: Prism, depsgraph: Any) -> None:
+def set_prism(record: CondyleJoint, prism: Prism, depsgraph: Any) -> None:
+    saving.keep_changes(record.id_data)
     record.prism = records.encoded(_scaled(prism, 1 / placed(record, "proximal", depsgraph).framing.scale))
 
 
@@ -157,11 +155,6 @@ def _scaled(prism: Prism, scale: float) -> Prism:
         return prism
     x, y, z = ((low * scale, high * scale) for low, high in (prism.x, prism.y, prism.z))
     return Prism(x, y, z, prism.steps)
-
-
-@lru_cache(maxsize=512)
-def _decoded(text: str) -> StoredFrame | None:
-    return records.decoded(text, StoredFrame, "frame")
 
 
 def _anchors(mesh: Mesh) -> Floats:

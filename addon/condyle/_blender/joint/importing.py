@@ -14,8 +14,8 @@ from ..._joints.joint import ONE_PATCH, Joint
 from ..._samples.calibrations import calibrated
 from ..._samples.joints import SAMPLES, sample_joint
 from ..host import meshes, modes
-from . import armatures, building, frames, joints, patches, pose, records
-from .records import ROLES, Record
+from . import armatures, building, frames, patches, pose, records
+from .properties import ROLES, CondyleJoint
 
 # The samples have Y up, and Blender has Z.
 _Y_UP = ((1, 0, 0, 0), (0, 0, -1, 0), (0, 1, 0, 0), (0, 0, 0, 1))
@@ -23,7 +23,7 @@ _Y_UP = ((1, 0, 0, 0), (0, 0, -1, 0), (0, 1, 0, 0), (0, 0, 0, 1))
 
 def add_joints(
     scene: Any, name: str, given: Sequence[Joint], bone_names: Mapping[Mesh, str] | None = None, *, seat: bool = True
-) -> list[Record]:
+) -> list[CondyleJoint]:
     """Add joints to a new collection, in one armature. Joints that share a Mesh share that bone.
 
     With `seat`, those whose meshes do not lie articulated are posed straight.
@@ -43,7 +43,7 @@ def add_joints(
     return added
 
 
-def add_sample(scene: Any, name: str) -> Record:
+def add_sample(scene: Any, name: str) -> CondyleJoint:
     """A built-in joint, dorsal side up, behind the joints that are there already."""
     joint, row = calibrated(sample_joint(name)), len(records.in_scene(scene))
     (record,) = add_joints(scene, joint.name, [joint])
@@ -54,7 +54,7 @@ def add_sample(scene: Any, name: str) -> Record:
     return record
 
 
-def _add(collection: Any, joint: Joint, objects: dict[Mesh, Any], bone_names: Mapping[Mesh, str]) -> Record:
+def _add(collection: Any, joint: Joint, objects: dict[Mesh, Any], bone_names: Mapping[Mesh, str]) -> CondyleJoint:
     record = records.create(collection, joint.name)
     for key in ("kind", "side", "unit", "rays_from", "viability", "formula"):
         setattr(record, key, getattr(joint, key))
@@ -63,7 +63,7 @@ def _add(collection: Any, joint: Joint, objects: dict[Mesh, Any], bone_names: Ma
         if bone.mesh not in objects:
             label = bone_names.get(bone.mesh, f"{joint.name} {role}")
             objects[bone.mesh] = meshes.create_object(collection, label, bone.mesh)
-        slot = getattr(record, role)
+        slot = record.bone(role)
         slot.object = objects[bone.mesh]
         for name, patch in bone.patches.items():
             faces = _faces_within(patch, bone.mesh)
@@ -71,7 +71,7 @@ def _add(collection: Any, joint: Joint, objects: dict[Mesh, Any], bone_names: Ma
                 setattr(slot, name, meshes.create_object(collection, f"{joint.name} {role} {name}", patch))
             else:
                 patches.write_faces(record, role, name, faces)
-        frames.store(record, frames.placed(record, role, joints.current_depsgraph()), bone.frame)
+        frames.store(record, frames.placed(record, role, meshes.current_depsgraph()), bone.frame)
     record.prism = records.encoded(joint.prism)
     if joint.calibration:
         # One that is taken on trust holds for the joint as it came, and must go stale when that is edited.

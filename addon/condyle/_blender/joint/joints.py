@@ -4,19 +4,15 @@ import warnings
 from dataclasses import dataclass, field
 from typing import Any
 
-import bpy
-import numpy as np
-
-from ..._arrays import Floats
 from ..._engines import create_engine
 from ..._errors import CondyleError, CondyleWarning
 from ..._geometry.mesh import Mesh
 from ..._joints.bone import Bone
 from ..._joints.joint import Joint
-from ..host import meshes
+from ..host import file_state, meshes
 from . import frames, records
 from .frames import PlacedBone
-from .records import ROLES, Record
+from .properties import ROLES, CondyleJoint
 
 
 @dataclass(eq=False)
@@ -30,16 +26,14 @@ class _Kept:
     warned: tuple[str, ...] = ()
 
 
-_kept: dict[int, _Kept] = {}
+@dataclass
+class _Joints(file_state.Part):
+    kept: file_state.ByObject[_Kept] = field(default_factory=file_state.ByObject)
 
 
-def current_depsgraph() -> Any:
-    return bpy.context.evaluated_depsgraph_get()
-
-
-def joint_of(record: Record, depsgraph: Any = None, bones: tuple[PlacedBone, PlacedBone] | None = None) -> Joint:
+def joint_of(record: CondyleJoint, depsgraph: Any = None, bones: tuple[PlacedBone, PlacedBone] | None = None) -> Joint:
     """The same Joint while nothing changes. Raises CondyleError that says what is missing."""
-    depsgraph = depsgraph or current_depsgraph()
+    depsgraph = depsgraph or meshes.current_depsgraph()
     bones = bones or frames.both(record, depsgraph)
     patches = [patches_of(record, bone, depsgraph) for bone in bones]
     choices = {key: getattr(record, key) for key in ("kind", "side", "rays_from", "viability", "formula")}
@@ -61,7 +55,7 @@ def joint_of(record: Record, depsgraph: Any = None, bones: tuple[PlacedBone, Pla
     return kept.joint
 
 
-def engine_of(record: Record, depsgraph: Any = None) -> Any:
+def engine_of(record: CondyleJoint, depsgraph: Any = None) -> Any:
     """The joint's BVHTree engine. Take the calibration from `joint_of`: a new one does not remake the engine."""
     joint, kept = joint_of(record, depsgraph), _kept_for(record)
     if kept.engine is None or kept.engine_key != kept.key[0] or kept.engine.joint.prism != joint.prism:
@@ -73,17 +67,17 @@ def engine_of(record: Record, depsgraph: Any = None) -> Any:
     return kept.engine
 
 
-def ready_engine(record: Record) -> Any:
+def ready_engine(record: CondyleJoint) -> Any:
     """After `joint_of`: an engine that scores this joint, whatever its prism, if one is made already."""
     kept = _kept_for(record)
     return kept.engine if kept.key and kept.engine_key == kept.key[0] else None
 
 
-def warnings_of(record: Record) -> tuple[str, ...]:
+def warnings_of(record: CondyleJoint) -> tuple[str, ...]:
     return _kept_for(record).warned if ready_engine(record) else ()
 
 
-def patches_of(record: Record, bone: PlacedBone, depsgraph: Any) -> dict[str, Mesh]:
+def patches_of(record: CondyleJoint, bone: PlacedBone, depsgraph: Any) -> dict[str, Mesh]:
     found = {}
     for name in records.patch_names(record):
         patch = patch_of(record, bone, name, depsgraph)
@@ -97,14 +91,16 @@ def patch_label(role: str, name: str) -> str:
     return f"the {role} patch" if name == "patch" else f"the {role} {name} patch"
 
 
-def patch_of(record: Record, bone: PlacedBone, name: str, depsgraph: Any) -> Mesh | None:
+def patch_of(record: CondyleJoint, bone: PlacedBone, name: str, depsgraph: Any) -> Mesh | None:
     """In bone coordinates; None while it has no faces."""
-    slot = getattr(record, bone.role)
+    slot = record.bone(bone.role)
     separate = getattr(slot, name)
     if separate is not None:
         if not separate.users_collection:
             raise CondyleError(f"the mesh of {patch_label(bone.role, name)}, {separate.name!r}, was deleted")
-        patch = meshes.read(separate, depsgraph).transformed(bone.stretch @ relative(separate, slot.object, depsgraph))
+        patch = meshes.read(separate, depsgraph).transformed(
+            bone.stretch @ meshes.relative_matrix(separate, slot.object, depsgraph)
+        )
         return patch if len(patch.faces) else None
     marks = bone.reading.marks.get(records.attribute_name(record, bone.role, name))
     if marks is None:
@@ -117,30 +113,27 @@ def patch_of(record: Record, bone: PlacedBone, name: str, depsgraph: Any) -> Mes
     return patch if len(patch.faces) else None
 
 
-def relative(child: Any, obj: Any, depsgraph: Any) -> Floats:
-    """From the child's coordinates to the object's, and the same in every pose if it is parented to it."""
-    if child.parent == obj and child.parent_type == "OBJECT" and not child.constraints:
-        return np.array(child.matrix_parent_inverse, dtype=float) @ np.array(child.matrix_basis, dtype=float)
-    own, other = meshes.world_matrix(child, depsgraph), meshes.world_matrix(obj, depsgraph)
-    return np.eye(4) if np.array_equal(own, other) else np.linalg.inv(other) @ own
+def reread(record: CondyleJoint) -> Joint:
+    """The joint, checked and read afresh, since a script's foreach_set changes a mesh without telling Blender."""
+    try:
+        for obj in objects_of(record):
+            meshes.check_modifiers(obj)
+            obj.update_tag(refresh={"DATA"})
+            file_state.changes().invalidate(obj)
+        joint = joint_of(record)
+        joint.in_frames  # noqa: B018 (unfit geometry is reported now, with the joint's name)
+    except CondyleError as error:
+        raise CondyleError(f"the joint {records.name_of(record)!r} is not ready: {error}") from error
+    return joint
 
 
-def objects_of(record: Record) -> list[Any]:
+def objects_of(record: CondyleJoint) -> list[Any]:
     """The joint's bones and separate patches."""
-    slots = [getattr(record, role) for role in ROLES]
+    slots = [record.bone(role) for role in ROLES]
     found = [getattr(slot, name) for slot in slots for name in ("object", *records.patch_names(record))]
     return [obj for obj in found if obj is not None]
 
 
-def _kept_for(record: Record) -> _Kept:
-    uid = record.id_data.session_uid
-    if uid not in _kept:
-        alive = {obj.session_uid for obj in bpy.data.objects}
-        for gone in _kept.keys() - alive:
-            del _kept[gone]
-        _kept[uid] = _Kept()
-    return _kept[uid]
-
-
-def unregister() -> None:
-    _kept.clear()
+def _kept_for(record: CondyleJoint) -> _Kept:
+    kept, uid = _Joints.current().kept, record.id_data.session_uid
+    return kept.get(uid) or kept.setdefault(uid, _Kept())

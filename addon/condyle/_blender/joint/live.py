@@ -11,10 +11,10 @@ from ..._arrays import Floats
 from ..._engines.protocol import Inspection
 from ..._errors import CondyleError
 from ..._joints.joint import Joint
-from ..host import events, meshes
+from ..host import events, file_state, meshes
 from . import frames, joints, pose, records
 from .frames import PlacedBone
-from .records import ROLES, Record
+from .properties import ROLES, CondyleJoint
 
 # Seconds for which a changed joint must rest before its engine is remade, so that dragging a value stays smooth.
 _REST = 0.25
@@ -24,7 +24,7 @@ _SETTINGS = ("version", "kind", "side", "unit", "one_patch", "rays_from", "viabi
 
 
 @dataclass(frozen=True, eq=False)
-class State:
+class JointState:
     """A joint as it is now. `inspection` is None only while `shown` waits for the engine."""
 
     joint: Joint
@@ -62,7 +62,7 @@ class State:
 @dataclass(eq=False)
 class _Last:
     key: tuple[Any, ...] = ()
-    state: State | None = None
+    state: JointState | None = None
     problem: str | None = None
     engine: Any = None
     # What that engine found, by configuration, so that frames that are scrubbed over again cost little.
@@ -71,23 +71,27 @@ class _Last:
     unfit: tuple[Joint, str] | None = None
 
 
-_last: dict[int, _Last] = {}
-_waiting: set[int] = set()
+@dataclass
+class _Live(file_state.Part):
+    """What was last found for each joint, and the joints that wait for an engine."""
+
+    last: file_state.ByObject[_Last] = field(default_factory=file_state.ByObject)
+    waiting: set[int] = field(default_factory=set)
 
 
-def state_of(record: Record, depsgraph: Any = None) -> State:
+def state_of(record: CondyleJoint, depsgraph: Any = None) -> JointState:
     """Makes the engine if need be, which takes a second or so. Raises CondyleError that says what is missing."""
-    return _state(record, depsgraph or joints.current_depsgraph(), wait=True)
+    return _state(record, depsgraph or meshes.current_depsgraph(), wait=True)
 
 
-def shown(record: Record, depsgraph: Any = None) -> State:
+def shown(record: CondyleJoint, depsgraph: Any = None) -> JointState:
     """For drawing: it never waits for an engine, but has one made soon and the viewport drawn again."""
-    return _state(record, depsgraph or joints.current_depsgraph(), wait=bpy.app.background)
+    return _state(record, depsgraph or meshes.current_depsgraph(), wait=bpy.app.background)
 
 
-def _state(record: Record, depsgraph: Any, *, wait: bool) -> State:
-    last = _last.setdefault(record.id_data.session_uid, _Last())
-    key = meshes.epoch(), depsgraph.as_pointer(), _signature(record)
+def _state(record: CondyleJoint, depsgraph: Any, *, wait: bool) -> JointState:
+    last = _Live.current().last.setdefault(record.id_data.session_uid, _Last())
+    key = file_state.changes().count, depsgraph.as_pointer(), _signature(record)
     unscored = last.state is not None and last.state.inspection is None
     if key != last.key or (unscored and (wait or joints.ready_engine(record))):
         try:
@@ -100,15 +104,15 @@ def _state(record: Record, depsgraph: Any, *, wait: bool) -> State:
     return last.state
 
 
-def _signature(record: Record) -> tuple[Any, ...]:
+def _signature(record: CondyleJoint) -> tuple[Any, ...]:
     """Blender tells no handler when a script sets one of these."""
-    slots = [getattr(record, role) for role in ROLES]
+    slots = [record.bone(role) for role in ROLES]
     pointers = [obj and obj.session_uid for s in slots for obj in (s.object, s.medial, s.lateral, s.patch)]
     settings = [getattr(record, name) for name in _SETTINGS]
     return (*settings, record.calibration, record.id_data.name, *pointers, *(slot.frame for slot in slots))
 
 
-def _work_out(record: Record, depsgraph: Any, last: _Last, wait: bool) -> State:
+def _work_out(record: CondyleJoint, depsgraph: Any, last: _Last, wait: bool) -> JointState:
     bones = frames.both(record, depsgraph)
     joint = joints.joint_of(record, depsgraph, bones)
     if last.unfit and last.unfit[0] is joint:
@@ -117,14 +121,14 @@ def _work_out(record: Record, depsgraph: Any, last: _Last, wait: bool) -> State:
     if engine is None and not wait:
         if all(obj.mode == "OBJECT" for obj in joints.objects_of(record)):
             _make_engine_soon(record, changed=last.state is None or last.state.joint is not joint)
-        return State(joint, bones, configuration, None)
+        return JointState(joint, bones, configuration, None)
     if engine is None:
         try:
             engine = joints.engine_of(record, depsgraph)
         except CondyleError as error:
             last.unfit = joint, str(error)
             raise
-    return State(joint, bones, configuration, _inspection(last, engine, configuration))
+    return JointState(joint, bones, configuration, _inspection(last, engine, configuration))
 
 
 def _inspection(last: _Last, engine: Any, configuration: Floats) -> Inspection:
@@ -137,32 +141,21 @@ def _inspection(last: _Last, engine: Any, configuration: Floats) -> Inspection:
     return inspection
 
 
-def _make_engine_soon(record: Record, *, changed: bool) -> None:
-    _waiting.add(record.id_data.session_uid)
+def _make_engine_soon(record: CondyleJoint, *, changed: bool) -> None:
+    _Live.current().waiting.add(record.id_data.session_uid)
     if changed:
-        events.stop(_make_engine)
-    events.start(_make_engine, _REST)
+        file_state.stop_timer(_make_engine)
+    file_state.start_timer(_make_engine, _REST)
 
 
 def _make_engine() -> float | None:
     """One joint a call, so that the window answers in between."""
     if bpy.app.is_job_running("RENDER"):
         return _REST
-    uid = _waiting.pop() if _waiting else None
-    for record in records.in_scene(bpy.context.scene):
-        if record.id_data.session_uid == uid:
-            # The panel shows it: it is kept as the joint's problem.
-            with contextlib.suppress(CondyleError):
-                state_of(record)
+    waiting = _Live.current().waiting
+    if record := records.by_uid(waiting.pop() if waiting else None):
+        # The panel shows it: it is kept as the joint's problem.
+        with contextlib.suppress(CondyleError):
+            state_of(record)
     events.redraw()
-    return 0.01 if _waiting else None
-
-
-def _forget(*_: Any) -> None:
-    events.stop(_make_engine)
-    _last.clear()
-    _waiting.clear()
-
-
-HANDLERS = {"load_pre": _forget}
-unregister = _forget
+    return 0.01 if waiting else None

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
+from dataclasses import dataclass, field
 from typing import Any
 from weakref import WeakKeyDictionary
 
@@ -16,24 +17,30 @@ from mathutils import Matrix
 from ..._arrays import Floats
 from ..._errors import CondyleError
 from ..._joints.pose import prism_matrices
+from ..host import file_state
 from . import display, drawing, frames, joints, live, readout, records
-from .live import State
-from .records import ROLES, Record
+from .display import CondyleDisplay
+from .live import JointState
+from .properties import ROLES, CondyleJoint
 
 # Patches lie on their bone, so they are drawn this share of their distance nearer to the eye.
 _NEARER = 2e-3
 _PLAIN, _LINES, _COLOURED_LINES = "UNIFORM_COLOR", "POLYLINE_UNIFORM_COLOR", "POLYLINE_SMOOTH_COLOR"
 _WHITE, _AMBER = (1.0, 1.0, 1.0, 1.0), (1.0, 0.75, 0.25, 1.0)
 
-# By the patch or the inspection that each one shows.
-_batches: "WeakKeyDictionary[Any, Any]" = WeakKeyDictionary()
+
+@dataclass
+class _Batches(file_state.Part):
+    """What was sent to the GPU, by the patch or the inspection that it shows."""
+
+    of: WeakKeyDictionary[Any, Any] = field(default_factory=WeakKeyDictionary)
 
 
-def _active(context: Any) -> Record | None:
+def _active(context: Any) -> CondyleJoint | None:
     return records.active(context.scene) if context.space_data.overlay.show_overlays else None
 
 
-def _state(record: Record, depsgraph: Any) -> State | None:
+def _state(record: CondyleJoint, depsgraph: Any) -> JointState | None:
     """The panel tells why there is none."""
     try:
         state = live.shown(record, depsgraph)
@@ -47,7 +54,7 @@ def _draw_scene() -> None:
     active = _active(context)
     if active is None:
         return
-    show, depsgraph = context.scene.condyle_display, context.evaluated_depsgraph_get()
+    show, depsgraph = CondyleDisplay.of(context.scene), context.evaluated_depsgraph_get()
     gpu.state.blend_set("ALPHA")
     try:
         for role in ROLES if show.patches else ():
@@ -65,7 +72,7 @@ def _draw_scene() -> None:
         gpu.state.blend_set("NONE")
 
 
-def _draw_patches(context: Any, record: Record, role: str, depsgraph: Any) -> None:
+def _draw_patches(context: Any, record: CondyleJoint, role: str, depsgraph: Any) -> None:
     if not records.bone_object(record, role).visible_get():
         return
     bone, view = frames.placed(record, role, depsgraph), context.region_data
@@ -74,34 +81,35 @@ def _draw_patches(context: Any, record: Record, role: str, depsgraph: Any) -> No
         if view.is_perspective
         else Matrix.Translation((0, 0, _NEARER * view.view_distance))
     )
+    batches = _Batches.current().of
     # In Edit Mode the selection must show through.
     opacity = 0.3 if context.mode == "EDIT_MESH" else 0.55
     gpu.state.depth_test_set("LESS_EQUAL")
     with _space(np.array(view.view_matrix.inverted() @ nearer @ view.view_matrix) @ bone.placement):
         for name in records.patch_names(record):
             if patch := joints.patch_of(record, bone, name, depsgraph):
-                if patch not in _batches:
-                    _batches[patch] = _batch(_PLAIN, "TRIS", pos=patch.triangles.reshape(-1, 3))
-                _batches[patch].draw(_shader(_PLAIN, (*drawing.PATCHES[name], opacity)))
+                if patch not in batches:
+                    batches[patch] = _batch(_PLAIN, "TRIS", pos=patch.triangles.reshape(-1, 3))
+                batches[patch].draw(_shader(_PLAIN, (*drawing.PATCHES[name], opacity)))
 
 
-def _draw_rays(state: State, show: Any) -> None:
-    inspection = state.inspection
+def _draw_rays(state: JointState, show: CondyleDisplay) -> None:
+    inspection, batches = state.inspection, _Batches.current().of
     if inspection is None:
         return
     with _space(state.bones[0].world_frame):
         if show.misses and state.viable:
             _lines(drawing.miss_lines(inspection.rays, 0.2 * _reach(state)), drawing.MISS, 1)
         if show.rays and state.viable and np.isfinite(inspection.rays.lengths).any():
-            if inspection not in _batches:
+            if inspection not in batches:
                 ends, colours = drawing.hit_lines(inspection.rays)
-                _batches[inspection] = _batch(_COLOURED_LINES, "LINES", pos=ends, color=colours)
-            _batches[inspection].draw(_shader(_COLOURED_LINES, width=1.5))
+                batches[inspection] = _batch(_COLOURED_LINES, "LINES", pos=ends, color=colours)
+            batches[inspection].draw(_shader(_COLOURED_LINES, width=1.5))
         if show.crossing and len(inspection.crossing):
             _batch(_PLAIN, "TRIS", pos=inspection.crossing.reshape(-1, 3)).draw(_shader(_PLAIN, drawing.CROSSING))
 
 
-def _draw_frames(state: State, show: Any) -> None:
+def _draw_frames(state: JointState, show: CondyleDisplay) -> None:
     for bone, length in zip(state.bones, _axis_lengths(state), strict=True):
         with _space(bone.placement @ bone.framing.carry):
             for fit in bone.framing.stored.fits if show.fits else ():
@@ -116,22 +124,22 @@ def _draw_frames(state: State, show: Any) -> None:
             _lines(drawing.prism_lines(state.joint.prism) @ turn.T, colour, 1)
 
 
-def _reach(state: State) -> float:
+def _reach(state: JointState) -> float:
     """A length to suit the joint."""
     return max(patch.size for patch in state.joint.distal.patches.values())
 
 
-def _axis_lengths(state: State) -> tuple[float, float]:
+def _axis_lengths(state: JointState) -> tuple[float, float]:
     return 0.9 * _reach(state), 0.6 * _reach(state)
 
 
 def _draw_text() -> None:
     context: Any = bpy.context
     active = _active(context)
-    state = active and _state(active, context.evaluated_depsgraph_get())
+    state = _state(active, context.evaluated_depsgraph_get()) if active else None
     if state is None:
         return
-    show, scale = context.scene.condyle_display, context.preferences.system.ui_scale
+    show, scale = CondyleDisplay.of(context.scene), context.preferences.system.ui_scale
     blf.enable(0, blf.SHADOW)
     blf.shadow(0, 3, 0, 0, 0, 1)
     blf.shadow_offset(0, 1, -1)
@@ -145,7 +153,7 @@ def _draw_text() -> None:
         blf.disable(0, blf.SHADOW)
 
 
-def _labels(state: State, show: Any) -> Iterator[tuple[Floats, str]]:
+def _labels(state: JointState, show: CondyleDisplay) -> Iterator[tuple[Floats, str]]:
     """Points in the world, each with its text."""
     for name, axis in zip("XYZ", np.eye(3), strict=True) if show.frames else ():
         yield state.bones[0].world_frame @ np.r_[_axis_lengths(state)[0] * axis, 1], name
@@ -158,7 +166,7 @@ def _labels(state: State, show: Any) -> Iterator[tuple[Floats, str]]:
             yield points[end(points @ up)], f"{fit['shape']}, rms {rms:.3g} {state.joint.unit}"
 
 
-def _draw_readout(context: Any, state: State, scale: float) -> None:
+def _draw_readout(context: Any, state: JointState, scale: float) -> None:
     """From the lower left corner up, clear of the toolbar and of the last operator's panel."""
     tools = sum(region.width for region in context.area.regions if region.type == "TOOLS")
     redo = sum(region.height for region in context.area.regions if region.type == "HUD" and region.height > 1)
@@ -183,7 +191,7 @@ def _text(text: str, x: float, y: float, size: float, colour: Sequence[float] = 
 
 @contextmanager
 def _space(matrix: Floats) -> Iterator[None]:
-    with gpu.matrix.push_pop():
+    with gpu.matrix.push_pop():  # type: ignore[attr-defined]
         gpu.matrix.multiply_matrix(Matrix(matrix.tolist()))
         yield
 
@@ -210,7 +218,3 @@ def _shader(name: str, colour: Sequence[float] | None = None, width: float | Non
 
 
 OVERLAYS = {"POST_VIEW": _draw_scene, "POST_PIXEL": _draw_text}
-
-
-def unregister() -> None:
-    _batches.clear()

@@ -11,10 +11,10 @@ from mathutils import Euler, Matrix
 from ..._arrays import Floats
 from ..._errors import CondyleError, CondyleWarning
 from ..._joints.pose import configurations_of, nearest_rigid, wrapped
-from ..host import keys
+from ..host import keys, meshes, saving
 from . import armatures, building, frames, joints, records
 from .frames import PlacedBone
-from .records import Record
+from .properties import CondyleJoint
 
 # What single precision can move a chain's matrices by, as a share of their largest number.
 _NOISE = 1e-5
@@ -23,39 +23,42 @@ _ARTICULATED = 45
 
 
 def configuration_of(
-    record: Record, depsgraph: Any = None, bones: tuple[PlacedBone, PlacedBone] | None = None
+    record: CondyleJoint, depsgraph: Any = None, bones: tuple[PlacedBone, PlacedBone] | None = None
 ) -> Floats:
     """(6,), from where the two meshes are, whatever put them there. fe and lar may lie beyond ±180."""
-    proximal, distal = bones or frames.both(record, depsgraph or joints.current_depsgraph())
+    proximal, distal = bones or frames.both(record, depsgraph or meshes.current_depsgraph())
     fixed, mobile, relative = proximal.world_frame, distal.world_frame, np.eye(4)
     relative[:3] = fixed[:3, :3].T @ (mobile[:3] - fixed[:3] * (0, 0, 0, 1))
     # The rig's own numbers are free of rounding and of wrapping, so they are preferred while they are true.
     controls = armatures.controls_of(record)
-    if controls and (typed := _typed(controls, records.turning(record))):
-        error = abs(typed[1] - relative)
+    if controls and (channelled := _from_channels(controls, records.turning(record))):
+        error = abs(channelled[1] - relative)
         reach = proximal.mesh.size + max(abs(m[:3, 3]).max() for m in (fixed, proximal.world, distal.world)) / 10
         if error[:3, :3].max() <= _NOISE and error[:3, 3].max() <= _NOISE * reach:
-            return typed[0]
+            return channelled[0]
     return configurations_of(relative, turning=records.turning(record))
 
 
-def set_configuration(record: Record, configuration: Sequence[float] | Floats) -> None:
+def set_configuration(record: CondyleJoint, configuration: Sequence[float] | Floats, depsgraph: Any = None) -> None:
     values = np.array(configuration, dtype=float)
     if values.shape != (6,) or not np.isfinite(values).all():
         raise CondyleError("a configuration is six finite numbers: fe, abad, lar, tx, ty, tz")
-    _reseat(record)
+    _remount(record, depsgraph)
     _write(record, values)
 
 
-def key_configuration(record: Record, frame: float) -> None:
+def key_configuration(record: CondyleJoint, frame: float) -> None:
     """Key the present pose."""
     controls = armatures.required_controls(record)
     set_configuration(record, configuration_of(record))
+    keys.own_action(controls.rig)
     for bone, path, _ in channels(record, np.zeros((1, 6))):
         bone.keyframe_insert(path, frame=frame, group=controls.mobile.name)
 
 
-def key_configurations(record: Record, times: Floats, configurations: Floats, *, interpolation: str = "LINEAR") -> None:
+def key_configurations(
+    record: CondyleJoint, times: Floats, configurations: Floats, *, interpolation: str = "LINEAR"
+) -> None:
     """Key (n, 6) configurations at (n,) rising frames, in the rig's action. Rows with a NaN get no key.
 
     Old keys between the first and the last frame go. Angles are unwrapped, so that no curve jumps at ±180.
@@ -64,7 +67,7 @@ def key_configurations(record: Record, times: Floats, configurations: Floats, *,
     controls, known = armatures.required_controls(record), np.isfinite(values).all(axis=1)
     if not known.any():
         raise CondyleError("there is no pose to key")
-    _reseat(record)
+    _remount(record)
     values = values[known]
     values[:, :3] = np.unwrap(values[:, :3], period=360, axis=0)
     for bone, path, rows in channels(record, values):
@@ -72,7 +75,7 @@ def key_configurations(record: Record, times: Floats, configurations: Floats, *,
     controls.rig.animation_data.action.update_tag()
 
 
-def channels(record: Record, configurations: Floats) -> list[tuple[Any, str, Floats]]:
+def channels(record: CondyleJoint, configurations: Floats) -> list[tuple[Any, str, Floats]]:
     """For (n, 6) configurations: each pose bone, its property, and that property's (n, 3 or 4) values."""
     controls = armatures.required_controls(record)
     euler = np.radians(configurations[:, 2::-1])
@@ -84,28 +87,30 @@ def channels(record: Record, configurations: Floats) -> list[tuple[Any, str, Flo
     ]
 
 
-def build_rig(chosen: Sequence[Record]) -> Any:
+def build_rig(chosen: Sequence[CondyleJoint]) -> Any:
     """Rig these joints in one armature, with all that are chained to them. No bone moves."""
     chain = building.chain_of(chosen)
     before = [configuration_of(record) for record in chain]
     armature = building.build(chain)
     for record, configuration in zip(chain, before, strict=True):
+        # An ankle is straight at 180°, so its flexion runs from 0 to 360.
+        configuration[0] += 360 * (record.kind == "ankle" and configuration[0] < -90)
         _write(record, configuration)
     return armature
 
 
-def straight(record: Record) -> Floats:
+def straight(record: CondyleJoint) -> Floats:
     """The rotation at which the limb is straight."""
     return np.array([180.0 if record.kind == "ankle" else 0.0, 0, 0])
 
 
-def best_configuration(record: Record, rotation: Floats) -> Floats | None:
+def best_configuration(record: CondyleJoint, rotation: Floats) -> Floats | None:
     """With the prism's best viable translation, if it has one."""
     best = joints.engine_of(record).best(np.array([rotation], dtype=float))
     return np.r_[rotation, best.configurations[0, 3:]] if best.viable[0] else None
 
 
-def articulate(record: Record) -> None:
+def articulate(record: CondyleJoint) -> None:
     """Pose a joint straight and viable, unless its bones lie articulated already."""
     prism, now, rotation = joints.joint_of(record).prism, configuration_of(record), straight(record)
     if prism.widened().contains(now[3:]) and np.abs(wrapped(now[1:3])).max() < _ARTICULATED:
@@ -121,31 +126,37 @@ def articulate(record: Record) -> None:
     set_configuration(record, np.r_[rotation, prism.bounds.mean(axis=0)] if best is None else best)
 
 
-def _write(record: Record, configuration: Floats) -> None:
+def _write(record: CondyleJoint, configuration: Floats) -> None:
     for bone, path, rows in channels(record, configuration[None]):
         setattr(bone, path, rows[0])
     swing = armatures.required_controls(record).swing
+    saving.keep_changes(swing.id_data)
     if any(swing.location):
         swing.location = (0, 0, 0)
 
 
-def _reseat(record: Record) -> None:
+def _remount(record: CondyleJoint, depsgraph: Any = None) -> None:
     """Hand to the rig whatever a user did to the meshes themselves, so that its numbers are true again."""
-    controls, (proximal, distal) = armatures.required_controls(record), frames.both(record, joints.current_depsgraph())
-    obj, seat = record.proximal.object, armatures.seat_matrix(record, proximal)
-    if not armatures.is_seated(obj, seat, proximal):
+    controls, (proximal, distal) = (
+        armatures.required_controls(record),
+        frames.both(record, depsgraph or meshes.current_depsgraph()),
+    )
+    obj, mount = record.proximal.object, armatures.mount_matrix(record, proximal)
+    if not armatures.is_mounted(obj, mount, proximal):
         above = armatures.mover_of(obj)
         if above is not None and armatures.controls_of(above):
-            set_configuration(above, configuration_of(above))
+            set_configuration(above, configuration_of(above, depsgraph), depsgraph)
         elif sum(child.parent_bone == obj.parent_bone for child in controls.rig.children) == 1:
             local = np.array(obj.matrix_parent_inverse @ obj.matrix_basis)
-            shift = proximal.world @ np.linalg.inv(seat) @ local @ np.linalg.inv(proximal.world)
-            controls.rig.matrix_world = Matrix((nearest_rigid(shift) @ np.array(controls.rig.matrix_world)).tolist())
-        armatures.seat(record, proximal)
-    armatures.seat(record, distal)
+            shift = proximal.world @ np.linalg.inv(mount) @ local @ np.linalg.inv(proximal.world)
+            controls.rig.matrix_world = Matrix(
+                (nearest_rigid(shift) @ meshes.world_matrix(controls.rig, meshes.UNEVALUATED)).tolist()
+            )
+        armatures.mount(record, proximal)
+    armatures.mount(record, distal)
 
 
-def _typed(controls: armatures.Controls, turning: bool) -> tuple[Floats, Floats] | None:
+def _from_channels(controls: armatures.Controls, turning: bool) -> tuple[Floats, Floats] | None:
     """The configuration that the pose bones' channels spell, if they spell one, and its matrix."""
     lar, abad, fe = controls.mobile.rotation_euler
     fe += controls.swing.rotation_euler.z
@@ -161,4 +172,4 @@ def _typed(controls: armatures.Controls, turning: bool) -> tuple[Floats, Floats]
 def _rotations(bone: Any, eulers: Floats) -> tuple[str, Floats]:
     """XYZ Euler angles in whichever mode the pose bone is in."""
     turns = (Euler(row).to_quaternion() for row in eulers)
-    return keys.rotation_of(bone), eulers if bone.rotation_mode == "XYZ" else keys.spelt(bone, turns)
+    return keys.rotation_of(bone), eulers if bone.rotation_mode == "XYZ" else keys.rotation_values(bone, turns)

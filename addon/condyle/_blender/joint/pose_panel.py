@@ -1,22 +1,18 @@
 """The Pose panel: six sliders, the live score, and what the overlay shows."""
 
-from contextlib import suppress
 from typing import Any
 
-import bpy
 import numpy as np
-from bpy.props import FloatProperty, FloatVectorProperty, PointerProperty
 
 from ..._errors import CondyleError
 from ..._joints.conventions import distal_sign
-from ..._joints.pose import ANGLES, DEGREES_OF_FREEDOM, wrapped
+from ..._joints.pose import DEGREES_OF_FREEDOM
 from ..host import base, widgets
-from . import armatures, display, frames, joints, live, pose, readout, records
-from .records import Record
+from . import armatures, display, frames, joints, live, pose, readout, records, ui
+from .display import CondyleDisplay
+from .properties import CondyleJoint
+from .sliders import PACES, CondyleSliders, key_if_automatic
 
-# A slider's pace is fixed when it is registered, so there is one for each size of joint: for prisms that reach less
-# than this far, its step (in hundredths) and its decimals.
-_PACES = {"translation_fine": (0.2, 0.01, 5), "translation_medium": (5, 0.3, 3), "translation": (np.inf, 10, 2)}
 _CALIBRATIONS = {
     "none": "This is the raw score: the joint has no calibration. A sweep gives it one.",
     "stale": "This is the raw score: the calibration is stale, as the joint has changed. Sweep it again.",
@@ -24,7 +20,7 @@ _CALIBRATIONS = {
 }
 
 
-def meanings(record: Record) -> tuple[str, ...]:
+def meanings(record: CondyleJoint) -> tuple[str, ...]:
     """What a positive value of each degree of freedom does to the distal bone."""
     if record.kind not in ("ankle", "mtp", "ip", "ungual"):
         return "about Z", "about Y", "about X", "along X", "along Y", "along Z"
@@ -39,71 +35,7 @@ def meanings(record: Record) -> tuple[str, ...]:
     )
 
 
-def _get(group: Any, part: int | slice) -> Any:
-    with suppress(CondyleError):
-        state = live.shown(group.id_data.condyle_joint)
-        # Rounding noise would show as -0.00.
-        noise = 1e-6 * np.r_[[10] * 3, [state.joint.proximal.mesh.size] * 3]
-        return np.where(abs(state.configuration) < noise, 0, state.configuration)[part].tolist()
-    return np.zeros(6)[part].tolist()
-
-
-def _set(group: Any, part: int | slice, value: Any) -> None:
-    # A slider has no report, and the panel says what is wrong with the joint.
-    with suppress(CondyleError):
-        record = group.id_data.condyle_joint
-        configuration = pose.configuration_of(record)
-        # The turn nearest to the present one, so that a key set after it does not spin the bone round.
-        configuration[part] = (
-            configuration[0] + wrapped(value - configuration[0]) if part == 0 and record.kind == "ankle" else value
-        )
-        _pose(bpy.context, record, configuration)
-
-
-def _pose(context: Any, record: Record, configuration: Any) -> None:
-    pose.set_configuration(record, configuration)
-    if context.tool_settings.use_keyframe_insert_auto:
-        pose.key_configuration(record, context.scene.frame_current)
-
-
-def _access(part: int | slice) -> dict[str, Any]:
-    return {
-        "get": lambda group: _get(group, part),
-        "set": lambda group, value: _set(group, part, value),
-        "options": set(),
-    }
-
-
-def _angle(index: int, description: str, low: float, high: float) -> Any:
-    """Typing may go beyond the slider's ends."""
-    options = {"soft_min": low, "soft_max": high, **_access(index)}
-    if low == 0:
-        options["get"] = lambda group: _get(group, index) % 360
-    return FloatProperty(name=ANGLES[index], description=description, step=100, precision=1, **options)
-
-
-def _translation(name: str) -> Any:
-    _, step, precision = _PACES[name]
-    text = "Where the mobile frame's origin is in the prism, in the joint's unit"
-    return FloatVectorProperty(
-        name="Translation", description=text, step=step, precision=precision, **_access(slice(3, 6))
-    )
-
-
-class CondyleSliders(bpy.types.PropertyGroup):
-    """A view of the joint's pose; it holds nothing itself."""
-
-    fe: _angle(0, "Flexion-extension, in degrees about the fixed Z", -180, 180)
-    # An ankle is straight at 180°, which belongs in the middle of its slider.
-    fe_ankle: _angle(0, "Flexion-extension, in degrees about the fixed Z", 0, 360)
-    abad: _angle(1, "Abduction-adduction, in degrees", -90, 90)
-    lar: _angle(2, "Long-axis rotation, in degrees about the mobile X", -180, 180)
-    translation: _translation("translation")
-    translation_medium: _translation("translation_medium")
-    translation_fine: _translation("translation_fine")
-
-
-class _PoseOperator(base.JointOperator):
+class _PoseOperator(ui.JointOperator):
     @classmethod
     def obstacle(cls, context: Any) -> str | None:
         rigged = (record := records.active(context.scene)) is not None and armatures.controls_of(record)
@@ -120,7 +52,8 @@ class CONDYLE_OT_best_translation(_PoseOperator):
         best = pose.best_configuration(record, pose.configuration_of(record)[:3])
         if best is None:
             raise CondyleError("no translation of the prism is viable at this rotation: the bones collide at each")
-        _pose(context, record, best)
+        pose.set_configuration(record, best)
+        key_if_automatic(context, record)
 
 
 class CONDYLE_OT_key_pose(_PoseOperator):
@@ -132,29 +65,32 @@ class CONDYLE_OT_key_pose(_PoseOperator):
         pose.key_configuration(records.required(context.scene), context.scene.frame_current)
 
 
-class CONDYLE_PT_pose(base.JointPanel):
+class CONDYLE_PT_pose(ui.JointPanel):
     bl_label, bl_order = "Pose", base.POSE
 
-    def draw_joint(self, context: Any, layout: Any, record: Record) -> None:
+    def draw_joint(self, context: Any, layout: Any, record: CondyleJoint) -> None:
         if not frames.has_frames(record):
             widgets.wrapped(layout, context, "The sliders and the score appear once the frames are fitted.")
             return
         state, rigged = live.shown(record), armatures.controls_of(record) is not None
-        _draw_sliders(layout, record, state, rigged)
+        linked = record.distal.object.library is not None
+        _draw_sliders(layout, context.scene, record, state, rigged and not linked)
         column = layout.column(align=True)
         row = column.row(align=True)
         row.operator("condyle.best_translation")
         row.operator("condyle.key_pose", text="", icon="KEY_HLT")
-        if not rigged:
+        if linked:
+            widgets.wrapped(layout, context, "It is linked: make a library override to pose it.", icon="INFO")
+        elif not rigged:
             widgets.wrapped(
                 layout, context, "It has no rig: move the bones themselves, or press Build Rig.", icon="INFO"
             )
         _draw_score(context, layout, record, state)
 
 
-def _draw_sliders(layout: Any, record: Record, state: live.State, rigged: bool) -> None:
-    sliders, reach = record.id_data.condyle_pose, np.abs(state.joint.prism.bounds).max()
-    translation = next(name for name, (limit, *_) in _PACES.items() if reach < limit)
+def _draw_sliders(layout: Any, scene: Any, record: CondyleJoint, state: live.JointState, rigged: bool) -> None:
+    sliders, reach = CondyleSliders.of(scene), np.abs(state.joint.prism.bounds).max()
+    translation = next(name for name, (limit, *_) in PACES.items() if reach < limit)
     texts = [f"{name}  (+ {meaning})" for name, meaning in zip(DEGREES_OF_FREEDOM, meanings(record), strict=True)]
     angles, lengths = layout.column(align=True), layout.column(align=True)
     angles.enabled = lengths.enabled = rigged
@@ -163,7 +99,7 @@ def _draw_sliders(layout: Any, record: Record, state: live.State, rigged: bool) 
         lengths.prop(sliders, translation, index=index, text=texts[3 + index])
 
 
-def _draw_score(context: Any, layout: Any, record: Record, state: live.State) -> None:
+def _draw_score(context: Any, layout: Any, record: CondyleJoint, state: live.JointState) -> None:
     column = layout.box().column(align=True)
     row = column.row()
     row.alert = state.inspection is not None and not state.viable
@@ -188,32 +124,21 @@ def _draw_score(context: Any, layout: Any, record: Record, state: live.State) ->
         widgets.wrapped(layout, context, text, icon="QUESTION")
 
 
-class CONDYLE_PT_overlay(base.JointPanel):
+class CONDYLE_PT_overlay(ui.JointPanel):
     bl_label, bl_parent_id = "Overlay", "CONDYLE_PT_pose"
-    bl_options = {"DEFAULT_CLOSED"}  # noqa: RUF012
+    bl_options = {"DEFAULT_CLOSED"}
 
-    def draw_joint(self, context: Any, layout: Any, record: Record) -> None:
-        show, grid = context.scene.condyle_display, layout.grid_flow(row_major=True, columns=2, align=True)
+    def draw_joint(self, context: Any, layout: Any, record: CondyleJoint) -> None:
+        show, grid = CondyleDisplay.of(context.scene), layout.grid_flow(row_major=True, columns=2, align=True)
         for name in ("rays", "misses", "crossing", "patches", "frames", "fits", "prism", "readout"):
             grid.prop(show, name)
         layout.label(text="Rays of which joints")
         layout.row().prop(show, "scope", expand=True)
 
 
-class CONDYLE_PT_method(base.JointPanel):
+class CONDYLE_PT_method(ui.JointPanel):
     bl_label, bl_parent_id = "Method", "CONDYLE_PT_pose"
-    bl_options = {"DEFAULT_CLOSED"}  # noqa: RUF012
+    bl_options = {"DEFAULT_CLOSED"}
 
-    def draw_joint(self, context: Any, layout: Any, record: Record) -> None:
+    def draw_joint(self, context: Any, layout: Any, record: CondyleJoint) -> None:
         widgets.form(layout, record, "rays_from", "viability", "formula")
-
-
-CLASSES = (
-    CondyleSliders,
-    CONDYLE_OT_best_translation,
-    CONDYLE_OT_key_pose,
-    CONDYLE_PT_pose,
-    CONDYLE_PT_overlay,
-    CONDYLE_PT_method,
-)
-PROPERTIES = {"Object.condyle_pose": PointerProperty(type=CondyleSliders)}

@@ -1,12 +1,12 @@
 """A joint's state in words, the same in the panel and in the viewport."""
 
-from .live import State
+from .live import JointState
 
 _TWO = ("Medial overlap", "Lateral overlap", "Symmetry", "Medial congruence", "Lateral congruence")
 _ONE = {0: "Overlap", 2: "Symmetry", 3: "Congruence"}
 
 
-def headline(state: State) -> str:
+def headline(state: JointState) -> str:
     if state.inspection is None:
         return "Not scored yet"
     if state.raw is None:
@@ -14,13 +14,13 @@ def headline(state: State) -> str:
     return f"Raw {state.raw:.3f} of 5" if state.score is None else f"Score {state.score:.1f}"
 
 
-def flags(state: State) -> list[str]:
+def flags(state: JointState) -> list[str]:
     """A few words for each reason not to take the headline as it stands."""
     calibration = {"none": ["not calibrated"], "stale": ["calibration stale"], "provisional": ["provisional"]}
     return ["outside the prism"] * state.outside_prism + calibration.get(state.calibration, []) * state.viable
 
 
-def subscores(state: State) -> list[tuple[str, float]]:
+def subscores(state: JointState) -> list[tuple[str, float]]:
     if state.inspection is None or not state.viable:
         return []
     names = dict(enumerate(_TWO)) if len(state.joint.patch_names) == 2 else _ONE

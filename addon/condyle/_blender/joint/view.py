@@ -8,8 +8,9 @@ from mathutils import Matrix
 
 from ..._arrays import Floats, unit
 from ..._joints.conventions import distal_sign
+from ..host import meshes
 from . import frames, joints, records
-from .records import Record
+from .properties import ROLES, CondyleJoint
 
 # Distal, dorsal and to the animal's right.
 _OBLIQUE = unit(np.array([0.1, 0.35, 1.0]))
@@ -17,15 +18,15 @@ _OBLIQUE = unit(np.array([0.1, 0.35, 1.0]))
 _STEEP = 0.98
 
 
-def show_joint(record: Record) -> None:
+def show_joint(record: CondyleJoint) -> None:
     """From the side, and level, so that the view orbits as usual."""
-    bones = [records.bone_object(record, role) for role in records.ROLES]
+    bones = [records.bone_object(record, role) for role in ROLES]
     for obj in bones:
         obj.hide_set(False)
-    depsgraph = joints.current_depsgraph()
+    depsgraph = meshes.current_depsgraph()
     proximal, distal = frames.both(record, depsgraph)
     size = max(patch.size for patch in joints.patches_of(record, proximal, depsgraph).values())
-    distal_x, dorsal_y = (distal_sign(record.kind, record.side, role) for role in records.ROLES)
+    distal_x, dorsal_y = (distal_sign(record.kind, record.side, role) for role in ROLES)
     toward = proximal.world_frame[:3, :3] @ (_OBLIQUE * [distal_x, dorsal_y, distal_x * dorsal_y])
     right = unit(np.cross([0, 0, 1.0] if abs(toward[2]) < _STEEP else [0, 1.0, 0], toward))
     centre = (proximal.world_frame[:3, 3] + distal.world_frame[:3, 3]) / 2
@@ -35,7 +36,7 @@ def show_joint(record: Record) -> None:
 
 
 def show_objects(objects: list[Any]) -> None:
-    joints.current_depsgraph()
+    meshes.current_depsgraph()
     corners = [np.c_[np.array(obj.bound_box), np.ones(8)] @ np.array(obj.matrix_world).T[:, :3] for obj in objects]
     low, high = np.concatenate(corners).min(axis=0), np.concatenate(corners).max(axis=0)
     radius = 0.7 * float(np.linalg.norm(high - low))

@@ -16,12 +16,14 @@ class CONDYLE_OT_map_pointer(bpy.types.Operator):
     bl_idname = "condyle.map_pointer"
     bl_label = "Pose Map"
     bl_description = "Drag to turn the pose map, or click a cell to pose the joint"
-    bl_options = {"UNDO", "INTERNAL"}  # noqa: RUF012
+    bl_options = {"UNDO", "INTERNAL"}
 
     @classmethod
     def poll(cls, context: Any) -> bool:
         # Elsewhere the status bar must go on naming what the buttons really do.
-        return bool(map_overlay.inset_of(context) and (CONDYLE_GT_map.hovered or not context.space_data.show_gizmo))
+        return bool(
+            map_overlay.inset_of(context) and (pose_map.Viewport.current().hovered or not context.space_data.show_gizmo)
+        )
 
     def invoke(self, context: Any, event: Any) -> set[Any]:
         inset, chosen = map_overlay.inset_of(context), pose_map.settings()
@@ -66,15 +68,14 @@ class CONDYLE_GT_map(bpy.types.Gizmo):
     """Invisible. A gizmo gets a press before the active tool does, which a keymap alone does not."""
 
     bl_idname = "CONDYLE_GT_map"
-    hovered = False
 
     def draw(self, context: Any) -> None:
         pass
 
     def test_select(self, context: Any, location: Any) -> int:
         inset = map_overlay.inset_of(context)
-        CONDYLE_GT_map.hovered = bool(inset and inset.holds(*location))
-        return 0 if CONDYLE_GT_map.hovered else -1
+        pose_map.Viewport.current().hovered = bool(inset and inset.holds(*location))
+        return 0 if pose_map.Viewport.current().hovered else -1
 
 
 class CONDYLE_GGT_map(bpy.types.GizmoGroup):
@@ -82,7 +83,7 @@ class CONDYLE_GGT_map(bpy.types.GizmoGroup):
     bl_label = "Pose Map"
     bl_space_type = "VIEW_3D"
     bl_region_type = "WINDOW"
-    bl_options = {"PERSISTENT", "SCALE"}  # noqa: RUF012
+    bl_options = {"PERSISTENT", "SCALE"}
 
     @classmethod
     def poll(cls, context: Any) -> bool:
@@ -94,5 +95,4 @@ class CONDYLE_GGT_map(bpy.types.GizmoGroup):
         gizmo.use_tooltip = False
 
 
-CLASSES = (CONDYLE_OT_map_pointer, CONDYLE_GT_map, CONDYLE_GGT_map)
 BUTTONS = {"LEFTMOUSE": CONDYLE_OT_map_pointer, "MIDDLEMOUSE": CONDYLE_OT_map_pointer}

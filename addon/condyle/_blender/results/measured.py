@@ -1,5 +1,6 @@
 """Measured motion in the scene: as keyframes on the rig, and kept for the map until the file is closed."""
 
+from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -8,36 +9,42 @@ import numpy as np
 
 from ..._errors import CondyleError
 from ..._explore.analysis.measured import Motion
-from ..host import tasks
+from ..host import file_state, tasks
+from ..host.keys import LAST_FRAME
 from ..joint import armatures, joints, pose, records
-from ..joint.records import Record
-from ..stride.strides import LAST_FRAME
+from ..joint.properties import CondyleJoint
 
-# The motion and the files it came from, by the session_uid of the joint's empty: copies of a joint share its key.
-_motions: dict[int, tuple[Motion, list[Path]]] = {}
+PANEL = "results"
 
 
-def motion_of(record: Record | None) -> Motion | None:
-    kept = None if record is None else _motions.get(record.id_data.session_uid)
+@dataclass
+class _Motions(file_state.Part):
+    """Each joint's motion, and the files that it came from."""
+
+    of: file_state.ByObject[tuple[Motion, list[Path]]] = field(default_factory=file_state.ByObject)
+
+
+def motion_of(record: CondyleJoint | None) -> Motion | None:
+    kept = None if record is None else _Motions.current().of.get(record.id_data.session_uid)
     return kept[0] if kept else None
 
 
-def scoring(record: Record) -> str:
-    """The label of the chore that scores this joint's frames."""
+def scoring(record: CondyleJoint) -> str:
+    """The label of the task that scores this joint's frames."""
     return f"Scoring the frames of {records.name_of(record)}"
 
 
 def sources() -> list[Path]:
-    return [path for _, paths in _motions.values() for path in paths]
+    return [path for _, paths in _Motions.current().of.values() for path in paths]
 
 
-def forget(record: Record) -> None:
+def forget(record: CondyleJoint) -> None:
     tasks.stop(scoring(record))
-    _motions.pop(record.id_data.session_uid, None)
+    _Motions.current().of.pop(record.id_data.session_uid, None)
 
 
 def import_motion(
-    scene: Any, record: Record, paths: list[Path], *, keyframes: bool, ignore_collision: bool, **options: Any
+    scene: Any, record: CondyleJoint, paths: list[Path], *, keyframes: bool, ignore_collision: bool, **options: Any
 ) -> Motion:
     """The frames are keyed at once and scored in the background. `options` are those of `motion`."""
     from ..._api.motion import motion
@@ -46,18 +53,18 @@ def import_motion(
     found, key = read(engine=None), record.id_data.session_uid
     if keyframes:
         _key(scene, record, found)
-    _motions[key] = found, paths
+    _Motions.current().of[key] = found, paths
 
     def finish(scored: Motion) -> None:
-        if key in _motions and _motions[key][0] is found:
-            _motions[key] = scored, paths
+        if motion_of(records.by_uid(key)) is found:
+            _Motions.current().of[key] = scored, paths
 
     if not np.isnan(found.configurations[:, 1]).all():
-        tasks.start(scoring(record), partial(read, ignore_collision=ignore_collision), finish)
+        tasks.start(PANEL, scoring(record), partial(read, ignore_collision=ignore_collision), finish)
     return found
 
 
-def _key(scene: Any, record: Record, motion: Motion) -> None:
+def _key(scene: Any, record: CondyleJoint, motion: Motion) -> None:
     """What was not measured keeps the joint's present value."""
     armatures.required_controls(record)
     frames, rows, counts = np.unique(motion.frames, return_index=True, return_counts=True)
@@ -72,11 +79,3 @@ def _key(scene: Any, record: Record, motion: Motion) -> None:
     pose.key_configurations(record, frames.astype(float), values, interpolation="CONSTANT" if gaps else "LINEAR")
     scene.frame_start, scene.frame_end = max(int(frames[0]), 0), max(int(frames[-1]), 0)
     scene.frame_set(int(frames[present][0]))
-
-
-def _forget_all(*_: Any) -> None:
-    _motions.clear()
-
-
-HANDLERS = {"load_pre": _forget_all}
-unregister = _forget_all

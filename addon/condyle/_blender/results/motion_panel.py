@@ -6,14 +6,14 @@ from typing import Any
 
 import bpy
 import numpy as np
-from bpy.props import BoolProperty, EnumProperty, IntVectorProperty, PointerProperty, StringProperty
 
 from ..._errors import CondyleError
 from ..._explore.analysis.measured import Motion
 from ..._explore.lookup import locate
 from ..._files.atomic import check_outputs
 from ..host import base, fields, tasks, widgets
-from ..joint import joints, records
+from ..joint import joints, records, ui
+from ..joint.properties import CondyleJoint
 from . import measured, pose_map
 
 _LAYOUTS = [
@@ -23,35 +23,30 @@ _LAYOUTS = [
 ]
 
 
-class _Recording:
-    """What the panel and the operator both hold. Blender finds the properties of a plain base class."""
+class _Recording(fields.Declaring):
+    """What the panel and the operator both hold."""
 
-    filepath: fields.path_property(
-        name="File",
-        description="Matrices of both bones or of the proximal one, or a table of angles",
-    )
-    distal_filepath: fields.path_property(
-        name="Distal File", description="Matrices of the distal bone, if it has a file of its own"
-    )
-    proximal: StringProperty(name="Proximal", description="The body's name; its number in a file with no header")
-    distal: StringProperty(name="Distal", description="The body's name; its number in a file with no header")
-    maya_joint: StringProperty(name="Maya Joint", description="The joint to read from a Maya table with several")
-    unit: StringProperty(name="Unit", description="Of the files' translations, such as cm, if not the joint's")
-    limit_frames: BoolProperty(name="Limit Frames", description="Keep only a range of the recording's frames")
-    frames: IntVectorProperty(name="Frames", description="The first and the last to keep", size=2, default=(1, 250))
-    keyframes: BoolProperty(name="Key the Rig", description="Replaces the joint's keys in these frames", default=True)
-    ignore_collision: BoolProperty(name="Ignore Collision", description="Score frames whose bones interpenetrate too")
+    filepath = fields.path("File", "Matrices of both bones or of the proximal one, or a table of angles")
+    distal_filepath = fields.path("Distal File", "Matrices of the distal bone, if it has a file of its own")
+    proximal = fields.text("Proximal", "The body's name; its number in a file with no header")
+    distal = fields.text("Distal", "The body's name; its number in a file with no header")
+    maya_joint = fields.text("Maya Joint", "The joint to read from a Maya table with several")
+    unit = fields.text("Unit", "Of the files' translations, such as cm, if not the joint's")
+    limit_frames = fields.flag("Limit Frames", "Keep only a range of the recording's frames")
+    frames = fields.integers("Frames", "The first and the last to keep", size=2, default=(1, 250))
+    keyframes = fields.flag("Key the Rig", "Replaces the joint's keys in these frames", default=True)
+    ignore_collision = fields.flag("Ignore Collision", "Score frames whose bones interpenetrate too")
 
 
-class CondyleRecording(_Recording, bpy.types.PropertyGroup):
-    pass
+class CondyleRecording(_Recording, fields.Group):
+    attached_as = "WindowManager.condyle_recording"
 
 
-class CONDYLE_OT_import_motion(_Recording, base.JointOperator):
+class CONDYLE_OT_import_motion(_Recording, ui.JointOperator):
     bl_idname = "condyle.import_motion"
     bl_label = "Import Motion"
     bl_description = "Read XMALab, Autoscoper, Maya, BlenderROMFinder or a table of angles, and key the joint's rig"
-    bl_options = {"UNDO"}  # noqa: RUF012
+    bl_options = {"UNDO"}
 
     def run(self, context: Any) -> str:
         if not self.filepath:
@@ -74,8 +69,8 @@ class CONDYLE_OT_import_motion(_Recording, base.JointOperator):
         )
 
 
-class _MotionOperator(base.JointOperator):
-    bl_options = {"REGISTER"}  # noqa: RUF012
+class _MotionOperator(ui.JointOperator):
+    bl_options = {"REGISTER"}
 
     @classmethod
     def obstacle(cls, context: Any) -> str | None:
@@ -87,17 +82,16 @@ class CONDYLE_OT_export_motion(_MotionOperator):
     bl_label = "Export Motion"
     bl_description = "Write the imported motion as CSV, for Condyle, Maya or BlenderROMFinder"
 
-    filepath: fields.path_property()
-    check_existing: BoolProperty(default=True, options={"HIDDEN"})
-    table_layout: EnumProperty(name="Layout", items=_LAYOUTS)
+    filepath = fields.path()
+    check_existing = fields.flag(default=True, options={"HIDDEN"})
+    table_layout = fields.choice("Layout", items=_LAYOUTS)
 
     @classmethod
     def obstacle(cls, context: Any) -> str | None:
         if reason := super().obstacle(context):
             return reason
-        return (
-            "The frames are being scored" if measured.scoring(records.active(context.scene)) in tasks.running else None
-        )
+        scoring = tasks.is_running(measured.scoring(records.required(context.scene)))
+        return "The frames are being scored" if scoring else None
 
     def invoke(self, context: Any, event: Any) -> set[Any]:
         self.filepath = f"{bpy.path.clean_name(records.name_of(records.required(context.scene)))}_motion.csv"
@@ -125,7 +119,7 @@ class CONDYLE_OT_forget_motion(_MotionOperator):
         measured.forget(records.required(context.scene))
 
 
-def _on_map(context: Any, record: records.Record) -> Motion:
+def _on_map(context: Any, record: CondyleJoint) -> Motion:
     """The joint's motion, with the panel's threshold and its place on the map that is shown."""
     motion, entry = measured.motion_of(record), pose_map.shown()
     if motion is None:
@@ -139,16 +133,16 @@ def _on_map(context: Any, record: records.Record) -> Motion:
     return replace(current, on_map=placed, max_raw=max(max_raw or 0, motion.max_raw or 0) or None)
 
 
-class CONDYLE_PT_motion(base.JointPanel):
+class CONDYLE_PT_motion(ui.JointPanel):
     bl_label = "Measured Motion"
     bl_parent_id = "CONDYLE_PT_results"
     bl_order = 1
-    bl_options = {"DEFAULT_CLOSED"}  # noqa: RUF012
+    bl_options = {"DEFAULT_CLOSED"}
 
-    def draw_joint(self, context: Any, layout: Any, record: records.Record) -> None:
+    def draw_joint(self, context: Any, layout: Any, record: CondyleJoint) -> None:
         from ..._api.motion import sentences_of
 
-        recording = context.window_manager.condyle_recording
+        recording = CondyleRecording.of(context.window_manager)
         widgets.form(layout, recording, "filepath", "distal_filepath")
         header, body = layout.panel("condyle_recording", default_closed=True)
         header.label(text="Options")
@@ -188,13 +182,3 @@ def _this_frame(motion: Motion, frame: int) -> list[str]:
         if any(found.values()):
             lines.append(f"Frame {frame}: {', '.join(text for text, true in found.items() if true)}")
     return lines
-
-
-CLASSES = (
-    CondyleRecording,
-    CONDYLE_OT_import_motion,
-    CONDYLE_OT_export_motion,
-    CONDYLE_OT_forget_motion,
-    CONDYLE_PT_motion,
-)
-PROPERTIES = {"WindowManager.condyle_recording": PointerProperty(type=CondyleRecording)}

@@ -5,16 +5,15 @@ from pathlib import Path
 from typing import Any, ClassVar
 
 import bpy
-from bpy.props import BoolProperty, EnumProperty
 
 from ..._errors import CondyleError
 from ..._explore.analysis.diagnostics import warnings_of
-from ..._explore.analysis.summary import extents_of
+from ..._explore.analysis.summary import NO_VOLUME, extents_of
 from ..._figures.pose_map import described
 from ..._files.atomic import check_outputs
 from ..host import base, fields, tasks, widgets
 from ..joint import records
-from . import measured, pose_map
+from . import last_results, measured, pose_map
 
 _ALPHA = "Measuring alpha shapes"
 _VIEWS = [
@@ -35,7 +34,7 @@ def _required() -> pose_map.Shown:
 
 
 class _ResultOperator(base.Operator):
-    bl_options = {"REGISTER"}  # noqa: RUF012
+    bl_options = {"REGISTER"}
 
     @classmethod
     def obstacle(cls, context: Any) -> str | None:
@@ -45,6 +44,8 @@ class _ResultOperator(base.Operator):
 class _Saving(_ResultOperator):
     """Asks for a file, and writes it in the background."""
 
+    filepath = fields.path()
+    check_existing = fields.flag(default=True, options={"HIDDEN"})
     # The endings that the file may have, the usual one first.
     suffixes: ClassVar[tuple[str, ...]] = (".csv",)
 
@@ -68,7 +69,9 @@ class _Saving(_ResultOperator):
     def run(self, context: Any) -> str | None:
         entry, path = _required(), base.chosen_path(self)
         check_outputs([path], [entry.path, bpy.data.filepath or None, *measured.sources()])
-        return tasks.start(f"Writing {path.name}", self.writer(context, entry, path), lambda _: f"Wrote {path.name}")
+        return tasks.start(
+            measured.PANEL, f"Writing {path.name}", self.writer(context, entry, path), lambda _: f"Wrote {path.name}"
+        )
 
     def drawn(self, context: Any, entry: pose_map.Shown) -> dict[str, Any]:
         poses = measured.motion_of(pose_map.record_of(context.scene, entry))
@@ -80,7 +83,7 @@ class CONDYLE_OT_open_result(base.Operator):
     bl_label = "Open Result"
     bl_description = "Show the result of a sweep or a search as a map in the viewport"
 
-    filepath: fields.path_property("SKIP_SAVE")
+    filepath = fields.path(options={"SKIP_SAVE"})
 
     def invoke(self, context: Any, event: Any) -> set[Any]:
         if self.filepath:
@@ -107,7 +110,7 @@ class CONDYLE_OT_pose_best(_ResultOperator):
     bl_idname = "condyle.pose_at_best_cell"
     bl_label = "Go to Best Cell"
     bl_description = "Pose the joint at the result's highest score"
-    bl_options = {"REGISTER", "UNDO"}  # noqa: RUF012
+    bl_options = {"REGISTER", "UNDO"}
 
     def run(self, context: Any) -> str:
         entry = _required()
@@ -127,7 +130,7 @@ class CONDYLE_OT_measure_alpha_shapes(_ResultOperator):
         def finish(extents: Any) -> None:
             entry.kept["alpha"] = threshold, extents
 
-        tasks.start(_ALPHA, partial(extents_of, entry.result, threshold), finish)
+        tasks.start(measured.PANEL, _ALPHA, partial(extents_of, entry.result, threshold), finish)
 
 
 class CONDYLE_OT_save_figure(_Saving):
@@ -135,14 +138,12 @@ class CONDYLE_OT_save_figure(_Saving):
     bl_label = "Save Figure"
     bl_description = "Write the map as PNG, SVG or PDF, with the colour, threshold and measured motion shown here"
 
-    filepath: fields.path_property()
-    check_existing: BoolProperty(default=True, options={"HIDDEN"})
-    view: EnumProperty(name="View", items=_VIEWS)
+    view = fields.choice("View", items=_VIEWS)
 
     suffixes = (".png", ".svg", ".pdf")
 
     def draw(self, context: Any) -> None:
-        layout: Any = self.layout
+        layout = self.layout
         layout.prop(self, "view")
         layout.label(text="End the name in .png, .svg or .pdf")
 
@@ -150,7 +151,11 @@ class CONDYLE_OT_save_figure(_Saving):
         from ..._api.figures import SEARCH_VIEWS, plot
 
         chosen = pose_map.settings()
-        options = {"view": self.view, "colour": chosen.colour, "high_only": chosen.zoomed and chosen.colour == "score"}
+        options: dict[str, Any] = {
+            "view": self.view,
+            "colour": chosen.colour,
+            "high_only": chosen.zoomed and chosen.colour == "score",
+        }
         if self.view in SEARCH_VIEWS:
             options |= {"colour": "score", "threshold": pose_map.threshold()}
             return partial(plot, entry.result, path, **options)
@@ -161,9 +166,6 @@ class CONDYLE_OT_save_report(_Saving):
     bl_idname = "condyle.save_report"
     bl_label = "Save Report"
     bl_description = "Write one HTML page with the figures, tables, settings and a methods paragraph"
-
-    filepath: fields.path_property()
-    check_existing: BoolProperty(default=True, options={"HIDDEN"})
 
     suffixes = (".html",)
 
@@ -178,9 +180,6 @@ class CONDYLE_OT_export_result(_Saving):
     bl_label = "Export Table"
     bl_description = "Write every pose of the result, with its scores, as CSV"
 
-    filepath: fields.path_property()
-    check_existing: BoolProperty(default=True, options={"HIDDEN"})
-
     def writer(self, context: Any, entry: pose_map.Shown, path: Path) -> Any:
         from ..._files.motion.pose_export import write_scores
 
@@ -190,26 +189,20 @@ class CONDYLE_OT_export_result(_Saving):
 class CONDYLE_PT_results(base.Panel):
     bl_label = "Results"
     bl_order = base.RESULTS
-    bl_options = {"DEFAULT_CLOSED"}  # noqa: RUF012
+    bl_options = {"DEFAULT_CLOSED"}
 
-    def draw(self, context: Any) -> None:
-        layout: Any = self.layout
+    def draw_panel(self, context: Any, layout: Any) -> None:
         entry, active = pose_map.shown(), records.active(context.scene)
         row = layout.row(align=True)
         row.operator("condyle.open_result", icon="FILEBROWSER")
-        last = active.id_data.condyle_result if active is not None else ""
-        if last and not (entry and entry.path == Path(last)):
-            layout.operator("condyle.open_result", text=f"Show {Path(last).name}", icon="RECOVER_LAST").filepath = last
+        last = last_results.path_of(active) if active else None
+        if last and not (entry and entry.path and entry.path.resolve() == last):
+            layout.operator("condyle.open_result", text=f"Show {last.name}", icon="RECOVER_LAST").filepath = str(last)
         if entry is not None:
             row.prop(pose_map.settings(), "visible", text="", icon="HIDE_OFF")
             row.operator("condyle.close_result", text="", icon="X")
             _draw_result(context, layout, entry)
-        for label in tasks.running:
-            widgets.wrapped(layout, context, f"{label}…", icon="TIME")
-        for text, failed in list(tasks.outcomes.values())[-1:]:
-            widgets.wrapped(
-                layout, context, widgets.sentence(text), icon="ERROR" if failed else "CHECKMARK", alert=failed
-            )
+        widgets.tasks(layout, context, tasks.listed(measured.PANEL))
 
 
 def _draw_result(context: Any, layout: Any, entry: pose_map.Shown) -> None:
@@ -242,24 +235,24 @@ def _draw_result(context: Any, layout: Any, entry: pose_map.Shown) -> None:
 class CONDYLE_PT_regions(base.Panel):
     bl_label = "Volumes and Ranges"
     bl_parent_id = "CONDYLE_PT_results"
-    bl_options = {"DEFAULT_CLOSED"}  # noqa: RUF012
+    bl_options = {"DEFAULT_CLOSED"}
 
     @classmethod
     def poll(cls, context: Any) -> bool:
         entry = pose_map.shown()
         return entry is not None and entry.result.complete
 
-    def draw(self, context: Any) -> None:
-        layout: Any = self.layout
+    def draw_panel(self, context: Any, layout: Any) -> None:
         entry = _required()
         threshold, with_alpha = entry.kept.get("alpha", (None, None))
         has_alpha = threshold == pose_map.threshold()
         for extent in with_alpha if has_alpha else pose_map.extents(entry):
             column = layout.box().column(align=True)
             column.label(text=extent.label)
-            volume, _, radius = extent.by_alpha.partition(" (")
             rows = {"Poses": extent.rows()["Poses"], "Cells": extent.by_cells}
-            rows |= {f"Alpha {radius[4:-1]}": volume} if has_alpha else {}
+            if has_alpha:
+                alpha = extent.alpha
+                rows |= {f"Alpha {alpha.radius:.3g}°": f"{alpha.volume:,.0f} deg³"} if alpha else {"Alpha": NO_VOLUME}
             for key, text in (rows | {key: extent.rows()[key] for key in ("FE", "ABAD", "LAR")}).items():
                 split = column.split(factor=0.4)
                 split.label(text=key)
@@ -267,18 +260,5 @@ class CONDYLE_PT_regions(base.Panel):
         if not has_alpha:
             layout.operator("condyle.measure_alpha_shapes")
         widgets.wrapped(layout, context, "Volumes are always cosine-corrected")
-        for doubt in entry.cached("doubts", None, lambda: warnings_of(entry.result)):
-            widgets.wrapped(layout, context, widgets.sentence(doubt), icon="INFO")
-
-
-CLASSES = (
-    CONDYLE_OT_open_result,
-    CONDYLE_OT_close_result,
-    CONDYLE_OT_pose_best,
-    CONDYLE_OT_measure_alpha_shapes,
-    CONDYLE_OT_save_figure,
-    CONDYLE_OT_save_report,
-    CONDYLE_OT_export_result,
-    CONDYLE_PT_results,
-    CONDYLE_PT_regions,
-)
+        for message in entry.cached("warnings", None, lambda: warnings_of(entry.result)):
+            widgets.wrapped(layout, context, widgets.sentence(message), icon="INFO")

@@ -7,7 +7,6 @@ from typing import Any
 
 import bpy
 import numpy as np
-from bpy.props import BoolProperty, EnumProperty, FloatProperty, PointerProperty, StringProperty
 
 from ..._errors import CondyleError
 from ..._explore.analysis.diagnostics import calibration_after
@@ -15,10 +14,10 @@ from ..._explore.analysis.summary import Extent, extents_of
 from ..._explore.result import HIGH_SCORE, Result
 from ..._figures.orbit import Cubes
 from ..._figures.pose_map import PoseMap
-from ..host import events, fields
+from ..host import events, fields, file_state
 from ..joint import joints, pose, records
-from ..joint.records import Record
-from . import measured
+from ..joint.properties import CondyleJoint
+from . import last_results, measured
 
 # A running sweep's map is rebuilt at most this share of the time.
 _BUSY_SHARE = 0.15
@@ -28,35 +27,38 @@ _COLOURS = [
 ]
 
 
-def _flag(name: str, description: str, default: bool = False) -> Any:
-    return BoolProperty(name=name, description=description, default=default, update=events.redraw)
-
-
-def _number(name: str, description: str, default: float, ends: tuple[float, float], **more: Any) -> Any:
+def _number(name: str, description: str, default: float, ends: tuple[float, float], **more: Any) -> float:
     low, high = ends
-    return FloatProperty(
-        name=name, description=description, default=default, min=low, max=high, update=events.redraw, **more
+    return fields.number(name, description, default=default, min=low, max=high, update=events.redraw, **more)
+
+
+class CondyleMap(fields.Group):
+    attached_as = "WindowManager.condyle_map"
+    visible = fields.flag("Show Map", "Draw the pose map in the viewport", default=True, update=events.redraw)
+    colour = fields.choice("Colour", items=_COLOURS, update=events.redraw)
+    threshold = _number(
+        "Threshold", "The lowest score that counts as high", HIGH_SCORE, (0, 100), step=100, precision=1
     )
-
-
-class CondyleMap(bpy.types.PropertyGroup):
-    visible: _flag("Show Map", "Draw the pose map in the viewport", True)
-    colour: EnumProperty(name="Colour", items=_COLOURS, update=events.redraw)
-    threshold: _number("Threshold", "The lowest score that counts as high", HIGH_SCORE, (0, 100), step=100, precision=1)
-    zoomed: _flag("High Scores Only", "Fill the map with the region that reaches the threshold")
-    cosine: _flag("Cosine Correction", "Draw fe as fe·cos(abad), so that equal volumes hold equally many rotations")
-    size: _number("Size", "The map's height, as a share of the viewport's", 0.45, (0.3, 1), subtype="FACTOR")
-    azimuth: _number("Azimuth", "In degrees", -58, (-360, 360))
-    elevation: _number("Elevation", "In degrees", 22, (-90, 90))
+    zoomed = fields.flag(
+        "High Scores Only", "Fill the map with the region that reaches the threshold", update=events.redraw
+    )
+    cosine = fields.flag(
+        "Cosine Correction",
+        "Draw fe as fe·cos(abad), so that equal volumes hold equally many rotations",
+        update=events.redraw,
+    )
+    size = _number("Size", "The map's height, as a share of the viewport's", 0.45, (0.3, 1), subtype="FACTOR")
+    azimuth = _number("Azimuth", "In degrees", -58, (-360, 360))
+    elevation = _number("Elevation", "In degrees", 22, (-90, 90))
 
 
 @dataclass(eq=False)
 class Shown:
-    """A result, with what was last worked out from it. `key` is that of its joint's record, if it has one."""
+    """A result, with what was last worked out from it. `owner` is the session_uid of its joint's empty, if any."""
 
     result: Result
     path: Path | None
-    key: str | None
+    owner: int | None
     fresh_until: float = 0
     kept: dict[str, tuple[Any, Any]] = field(default_factory=dict)
 
@@ -70,21 +72,20 @@ class Shown:
         return self.kept[name][1]
 
 
-CLASSES = (CondyleMap,)
-PROPERTIES = {
-    "WindowManager.condyle_map": PointerProperty(type=CondyleMap),
-    "Object.condyle_result": StringProperty(options={"HIDDEN"}),
-}
-_shown: list[Shown] = []
+@dataclass
+class Viewport(file_state.Part):
+    """The result that is shown, and whether the pointer is over its map."""
+
+    shown: Shown | None = None
+    hovered: bool = False
 
 
-def settings() -> Any:
-    manager: Any = bpy.context.window_manager
-    return manager.condyle_map
+def settings() -> CondyleMap:
+    return CondyleMap.of(bpy.context.window_manager)
 
 
 def shown() -> Shown | None:
-    return _shown[0] if _shown else None
+    return Viewport.current().shown
 
 
 def show(scene: Any, result: Result, path: Path | None = None, joint_name: str | None = None) -> None:
@@ -93,9 +94,9 @@ def show(scene: Any, result: Result, path: Path | None = None, joint_name: str |
     if old and not (result.complete or old.result.complete) and time.perf_counter() < old.fresh_until:
         return
     record = _owner(scene, result, joint_name)
-    _shown[:] = [Shown(result, path, record and record.key)]
-    if record and path and not record.id_data.library:
-        record.id_data.condyle_result = str(path)
+    Viewport.current().shown = Shown(result, path, record.id_data.session_uid if record else None)
+    if record and path:
+        last_results.remember(record, path)
     events.redraw()
 
 
@@ -104,7 +105,7 @@ def open_result(scene: Any, path: Path) -> Result:
 
     result = load_result(path)
     show(scene, result, path)
-    record = record_of(scene, _shown[0])
+    record = _owner(scene, result, None)
     if record is not None and is_current(record, result) and result.complete and not record.id_data.library:
         # So that the live score and the map are on one scale.
         records.set_calibration(record, calibration_after(joints.joint_of(record), result))
@@ -113,18 +114,17 @@ def open_result(scene: Any, path: Path) -> Result:
 
 
 def close() -> None:
-    _shown.clear()
+    Viewport.current().shown = None
     events.redraw()
 
 
-def record_of(scene: Any, entry: Shown) -> Record | None:
+def record_of(scene: Any, entry: Shown) -> CondyleJoint | None:
     """The joint that a click poses: the result's own, or else the active one."""
-    active = records.active(scene)
-    candidates = [each for each in (active, *records.in_scene(scene)) if each is not None]
-    return next((record for record in candidates if record.key == entry.key), active)
+    own = (record for record in records.in_scene(scene) if record.id_data.session_uid == entry.owner)
+    return next(own, None) or records.active(scene)
 
 
-def is_current(record: Record, result: Result) -> bool:
+def is_current(record: CondyleJoint, result: Result) -> bool:
     """Whether the result was found for the joint as it is now."""
     try:
         return joints.joint_of(record).fingerprint == result.fingerprint
@@ -148,7 +148,7 @@ def cubes_of(scene: Any, entry: Shown) -> Cubes:
 
 
 def threshold() -> float:
-    return fields.typed(settings().threshold)
+    return fields.from_float32(settings().threshold)
 
 
 def extents(entry: Shown) -> list[Extent]:
@@ -176,17 +176,9 @@ def pose_at(scene: Any, entry: Shown, row: int) -> str:
     return text
 
 
-def _owner(scene: Any, result: Result, name: str | None) -> Record | None:
+def _owner(scene: Any, result: Result, name: str | None) -> CondyleJoint | None:
     found = records.in_scene(scene)
     named = [record for record in found if records.name_of(record) == (name or result.name)]
     if name and named:
         return named[0]
     return next((record for record in (*named, *found) if is_current(record, result)), named[0] if named else None)
-
-
-def _forget(*_: Any) -> None:
-    _shown.clear()
-
-
-HANDLERS = {"load_pre": _forget}
-unregister = _forget

@@ -2,7 +2,6 @@
 
 from pathlib import Path
 from typing import Any
-from weakref import WeakKeyDictionary
 
 import bpy
 import numpy as np
@@ -14,16 +13,14 @@ from ..._geometry.checks import METRES, Defect, check_bone
 from ..._geometry.cleanup import clean_bone
 from ..._geometry.mesh import Mesh
 from ..host import meshes
-from ..joint import armatures, frames, joints, patches, records
-from ..joint.records import ROLES, Record
+from ..joint import armatures, frames, patches, records
+from ..joint.properties import ROLES, CondyleJoint
 
 # Few bones are under this many millimetres long, and few over this many metres.
 _METRES_BELOW = 2.5
 
-_checked: "WeakKeyDictionary[Mesh, dict[str, list[Defect]]]" = WeakKeyDictionary()
 
-
-def import_scan(record: Record, role: str, path: Path) -> Any:
+def import_scan(record: CondyleJoint, role: str, path: Path) -> Any:
     mesh = read_mesh(path)
     if not len(mesh.faces):
         raise CondyleError(f"{path} has no faces")
@@ -32,8 +29,8 @@ def import_scan(record: Record, role: str, path: Path) -> Any:
         vertices, renumber = np.unique(mesh.vertices, axis=0, return_inverse=True)
         mesh = Mesh(vertices, renumber.ravel()[mesh.faces])
     obj = meshes.create_object(record.id_data.users_collection[0], path.stem, mesh)
-    getattr(record, role).object = obj
-    if getattr(record, records.other_role(role)).object is None:
+    record.bone(role).object = obj
+    if record.bone(records.other_role(role)).object is None:
         record.unit = likely_unit(mesh.size)
     return obj
 
@@ -42,22 +39,23 @@ def likely_unit(size: float) -> str:
     return "m" if size < _METRES_BELOW else "mm"
 
 
-def check(record: Record, role: str) -> list[Defect]:
-    mesh = frames.placed(record, role, joints.current_depsgraph()).mesh
-    defects = check_bone(mesh, record.unit if record.unit in METRES else None)
-    _checked.setdefault(mesh, {})[record.unit] = defects
-    return defects
+def check(record: CondyleJoint, role: str) -> list[Defect]:
+    bone, unit = frames.placed(record, role, meshes.current_depsgraph()), record.unit
+    return bone.reading.remembered(
+        "defects", (bone.mesh, unit), lambda: check_bone(bone.mesh, unit if unit in METRES else None), 2
+    )
 
 
-def last_check(record: Record, role: str) -> list[Defect] | None:
+def last_check(record: CondyleJoint, role: str) -> list[Defect] | None:
     """None unless the bone was checked as it is now."""
-    return _checked.get(frames.placed(record, role, joints.current_depsgraph()).mesh, {}).get(record.unit)
+    bone = frames.placed(record, role, meshes.current_depsgraph())
+    return bone.reading.derived.get("defects", {}).get((bone.mesh, record.unit))
 
 
-def clean(record: Record, role: str, smooth: int, subdivide: int) -> Any:
+def clean(record: CondyleJoint, role: str, smooth: int, subdivide: int) -> Any:
     """A cleaned copy takes the bone's place in every joint, with its patches. The original is hidden, unchanged."""
     original = records.bone_object(record, role)
-    reading = frames.placed(record, role, joints.current_depsgraph()).reading
+    reading = frames.placed(record, role, meshes.current_depsgraph()).reading
     mesh = clean_bone(reading.mesh, smooth, subdivide)
     # A copy of the object keeps its parent, constraints and keys; its modifiers are in the new mesh already.
     made = meshes.create_object(original.users_collection[0], f"{original.name} clean", mesh)
@@ -73,7 +71,7 @@ def clean(record: Record, role: str, smooth: int, subdivide: int) -> Any:
     for child in original.children:
         inverse = child.matrix_parent_inverse.copy()
         child.parent, child.matrix_parent_inverse = copy, inverse
-    for slot in (getattr(each, r) for each in records.in_scene(bpy.context.scene) for r in ROLES):
+    for slot in (each.bone(r) for each in records.in_scene(bpy.context.scene) for r in ROLES):
         if slot.object == original:
             slot.object = copy
     if armatures.is_carried(original):

@@ -3,54 +3,53 @@
 from contextlib import suppress
 from typing import Any
 
-from bpy.props import EnumProperty, IntProperty, StringProperty
 from bpy_extras.io_utils import ImportHelper
 
 from ..._errors import CondyleError
 from ..._geometry.cleanup import DEFAULT_SMOOTH
 from ..host import base, fields, modes, widgets
-from ..joint import records, view
-from ..joint.records import ROLES, Record
+from ..joint import records, ui, view
+from ..joint.properties import ROLE_ITEMS, ROLES, CondyleJoint
 from . import bones
 
 
-class CONDYLE_OT_import_bone(base.JointOperator, ImportHelper):  # type: ignore[misc]
+class CONDYLE_OT_import_bone(ui.JointOperator, ImportHelper):  # type: ignore[misc]
     """Read a PLY, OBJ or STL scan as this bone, and check it"""
 
     bl_idname, bl_label = "condyle.import_bone", "Import Scan"
-    role: base.role_property()
-    filepath: fields.path_property()
-    filter_glob: StringProperty(default="*.ply;*.obj;*.stl", options={"HIDDEN"})
+    role = ui.role_property()
+    filepath = fields.path()
+    filter_glob = fields.text(default="*.ply;*.obj;*.stl", options={"HIDDEN"})
 
     def run(self, context: Any) -> str:
         record = records.required(context.scene)
         modes.leave_edit_mode()
         obj = bones.import_scan(record, self.role, base.chosen_path(self))
-        view.show_objects([each for role in ROLES if (each := getattr(record, role).object)])
+        view.show_objects([each for role in ROLES if (each := record.bone(role).object)])
         with suppress(CondyleError):
             bones.check(record, self.role)
         return f"Imported {obj.name}, taken to be in {record.unit}"
 
 
-class CONDYLE_OT_check_bone(base.JointOperator):
+class CONDYLE_OT_check_bone(ui.JointOperator):
     """Look for holes, inner shells, inverted or mixed normals, uneven density and an implausible scale"""
 
     bl_idname, bl_label = "condyle.check_bone", "Check"
-    bl_options = {"REGISTER"}  # noqa: RUF012
-    role: base.role_property()
+    bl_options = {"REGISTER"}
+    role = ui.role_property()
 
     def run(self, context: Any) -> str:
         defects = bones.check(records.required(context.scene), self.role)
         return f"The {self.role} bone: {'; '.join(defect.message for defect in defects) or 'no defects'}"
 
 
-class CONDYLE_OT_clean_bone(base.JointOperator):
+class CONDYLE_OT_clean_bone(ui.JointOperator):
     """Use a copy of the bone's outer shell: welded, closed, and smoothed without shrinking. The original is hidden"""
 
     bl_idname, bl_label = "condyle.clean_bone", "Clean Up"
-    role: base.role_property()
-    smooth: IntProperty(name="Smooth", description="Passes of smoothing", default=DEFAULT_SMOOTH, min=0, max=1000)
-    subdivide: IntProperty(name="Subdivide", description="Each makes four faces of one", min=0, max=4)
+    role = ui.role_property()
+    smooth = fields.integer("Smooth", "Passes of smoothing", default=DEFAULT_SMOOTH, min=0, max=1000)
+    subdivide = fields.integer("Subdivide", "Each makes four faces of one", min=0, max=4)
 
     def run(self, context: Any) -> str:
         record = records.required(context.scene)
@@ -60,11 +59,11 @@ class CONDYLE_OT_clean_bone(base.JointOperator):
         return f"The {self.role} bone is now {copy.name}; the original is hidden and unchanged"
 
 
-class CONDYLE_OT_show_bone(base.JointOperator):
+class CONDYLE_OT_show_bone(ui.JointOperator):
     """Bring this bone into view and hide the other, or show both again"""
 
     bl_idname, bl_label = "condyle.show_bone", "Show Bone"
-    role: EnumProperty(name="Bone", items=[*records.ROLE_ITEMS, ("both", "Both", "Both bones", 2)])
+    role = fields.choice("Bone", items=[*ROLE_ITEMS, ("both", "Both", "Both bones", 2)])
 
     def run(self, context: Any) -> None:
         record = records.required(context.scene)
@@ -73,16 +72,16 @@ class CONDYLE_OT_show_bone(base.JointOperator):
             raise CondyleError("a bone is not in this view layer")
         if context.object not in wanted:
             modes.leave_edit_mode()
-        for obj in (getattr(record, role).object for role in ROLES):
+        for obj in (record.bone(role).object for role in ROLES):
             if obj and obj.name in context.view_layer.objects:
                 obj.hide_set(obj not in wanted)
         view.show_objects(wanted)
 
 
-class CONDYLE_PT_bones(base.JointPanel):
+class CONDYLE_PT_bones(ui.JointPanel):
     bl_label, bl_order = "Bones", base.BONES
 
-    def draw_joint(self, context: Any, layout: Any, record: Record) -> None:
+    def draw_joint(self, context: Any, layout: Any, record: CondyleJoint) -> None:
         column = widgets.form(layout, record, "kind")
         if record.kind == "hinge":
             column.prop(record, "one_patch", text="One Patch")
@@ -92,9 +91,9 @@ class CONDYLE_PT_bones(base.JointPanel):
             box = layout.box().column(align=True)
             box.label(text=f"{role.title()} bone")
             row = box.row(align=True)
-            row.prop(getattr(record, role), "object", text="")
+            row.prop(record.bone(role), "object", text="")
             row.operator("condyle.import_bone", text="", icon="FILE_FOLDER").role = role
-            if getattr(record, role).object:
+            if record.bone(role).object:
                 row = box.row(align=True)
                 row.operator("condyle.check_bone").role = role
                 row.operator("condyle.clean_bone").role = role
@@ -108,6 +107,3 @@ def _draw_defects(context: Any, layout: Any, defects: list[Any] | None) -> None:
     for defect in defects or ():
         layout.separator(factor=0.5)
         widgets.wrapped(layout, context, widgets.sentence(defect.message), icon="ERROR")
-
-
-CLASSES = (CONDYLE_OT_import_bone, CONDYLE_OT_check_bone, CONDYLE_OT_clean_bone, CONDYLE_OT_show_bone, CONDYLE_PT_bones)

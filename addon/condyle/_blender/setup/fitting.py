@@ -21,15 +21,15 @@ from ..._rigging.frames import Anatomy, FittedFrames, fit_frames
 from ..host import meshes
 from ..joint import armatures, frames, joints, pose, records
 from ..joint.frames import PlacedBone
-from ..joint.records import ROLES, Record
+from ..joint.properties import ROLES, CondyleJoint
 
 # Where nothing can be fitted, the prism reaches this share of the patch's size from the present translation.
 _BOX = 0.1
 
 
-def fit(record: Record, own: Mapping[str, Floats] | None = None) -> None:
+def fit(record: CondyleJoint, own: Mapping[str, Floats] | None = None) -> None:
     """Fit the prism and each frame that is not among `own`, which are in bone coordinates; then rig and seat."""
-    depsgraph, own = joints.current_depsgraph(), own or {}
+    depsgraph, own = meshes.current_depsgraph(), own or {}
     bones = frames.both(record, depsgraph)
     anatomies = [_anatomy(record, bone, own.get(bone.role), depsgraph) for bone in bones]
     if len(own) == 2:
@@ -39,7 +39,12 @@ def fit(record: Record, own: Mapping[str, Floats] | None = None) -> None:
         fitted = fit_frames(record.kind, record.side, *anatomies)
         placed, prism = [fitted.proximal, fitted.distal], fitted.prism
     proximal, distal = (Bone(each.mesh, each.patches, frame) for each, frame in zip(anatomies, placed, strict=True))
-    settings = {"name": records.name_of(record), "kind": record.kind, "side": record.side, "unit": record.unit}
+    settings: dict[str, Any] = {
+        "name": records.name_of(record),
+        "kind": record.kind,
+        "side": record.side,
+        "unit": record.unit,
+    }
     Joint(proximal=proximal, distal=distal, prism=prism, **settings).in_frames  # noqa: B018 (refuse before storing)
     for bone, frame in zip(bones, placed, strict=True):
         frames.store(record, bone, frame, _fits(fitted, bone.role))
@@ -48,9 +53,9 @@ def fit(record: Record, own: Mapping[str, Floats] | None = None) -> None:
         pose.articulate(record)
 
 
-def frame_from(record: Record, role: str, obj: Any, bone_name: str = "") -> Floats:
+def frame_from(record: CondyleJoint, role: str, obj: Any, bone_name: str = "") -> Floats:
     """The frame, in bone coordinates, at which an object or one of its pose bones now stands. Scale is ignored."""
-    depsgraph = joints.current_depsgraph()
+    depsgraph = meshes.current_depsgraph()
     world = meshes.world_matrix(obj, depsgraph)
     if bone_name:
         bones = obj.evaluated_get(depsgraph).pose.bones if obj.pose else {}
@@ -62,18 +67,18 @@ def frame_from(record: Record, role: str, obj: Any, bone_name: str = "") -> Floa
     return nearest_rigid(np.linalg.inv(frames.placed(record, role, depsgraph).placement) @ world)
 
 
-def flip(record: Record, role: str, axis: str) -> None:
+def flip(record: CondyleJoint, role: str, axis: str) -> None:
     """Half a turn about one of the frame's own axes. The prism is made anew to suit."""
-    depsgraph = joints.current_depsgraph()
+    depsgraph = meshes.current_depsgraph()
     bones = frames.both(record, depsgraph)
     placed = [flipped_frame(b.framing.matrix, axis) if b.role == role else b.framing.matrix for b in bones]
     anatomies = [_anatomy(record, bone, frame, depsgraph) for bone, frame in zip(bones, placed, strict=True)]
     _replace(record, bones, placed, _prism_for(record, bones, anatomies))
 
 
-def nudge(record: Record, role: str, degrees: Sequence[float], offset: Sequence[float]) -> None:
+def nudge(record: CondyleJoint, role: str, degrees: Sequence[float], offset: Sequence[float]) -> None:
     """Turn a frame about its own X, Y and Z, and move it along them. The prism stays."""
-    bones = frames.both(record, joints.current_depsgraph())
+    bones = frames.both(record, meshes.current_depsgraph())
     change = matrices(np.r_[list(degrees)[::-1], list(offset)], turning=False)
     if not np.isfinite(change).all():
         raise CondyleError("a nudge must be finite numbers")
@@ -92,40 +97,40 @@ def fits_of(bone: PlacedBone) -> list[dict[str, Any]]:
     return found
 
 
-def _replace(record: Record, bones: Sequence[PlacedBone], placed: Sequence[Floats], prism: Prism) -> None:
+def _replace(record: CondyleJoint, bones: Sequence[PlacedBone], placed: Sequence[Floats], prism: Prism) -> None:
     for bone, frame in zip(bones, placed, strict=True):
         frames.store(record, bone, frame, fits_of(bone))
     record.prism = records.encoded(prism)
     _rigged(record)
 
 
-def _rigged(record: Record) -> bool:
+def _rigged(record: CondyleJoint) -> bool:
     """A joint whose bones something else moves is scored all the same."""
     try:
         pose.build_rig([record])
     except CondyleError as error:
         warnings.warn(str(error), CondyleWarning, stacklevel=2)
-        armatures.attach_patches(record, joints.current_depsgraph())
+        armatures.attach_patches(record, meshes.current_depsgraph())
         return False
     return True
 
 
-def _anatomy(record: Record, bone: PlacedBone, frame: Floats | None, depsgraph: Any) -> Anatomy:
+def _anatomy(record: CondyleJoint, bone: PlacedBone, frame: Floats | None, depsgraph: Any) -> Anatomy:
     return Anatomy(bone.mesh, joints.patches_of(record, bone, depsgraph), far_patches(record, bone.role), frame)
 
 
-def far_patches(record: Record, role: str) -> dict[str, Mesh]:
+def far_patches(record: CondyleJoint, role: str) -> dict[str, Mesh]:
     """The patches at the bone's other end, if exactly one joint has them all."""
-    depsgraph, other_role, found = joints.current_depsgraph(), records.other_role(role), []
+    depsgraph, other_role, found = meshes.current_depsgraph(), records.other_role(role), []
     for other in records.in_scene(bpy.context.scene):
-        if other != record and getattr(other, other_role).object == getattr(record, role).object:
+        if other != record and other.bone(other_role).object == record.bone(role).object:
             with suppress(CondyleError):
                 if records.turning(other):
                     found.append(joints.patches_of(other, frames.placed(other, other_role, depsgraph), depsgraph))
     return found[0] if len(found) == 1 else {}
 
 
-def _prism_for(record: Record, bones: Sequence[PlacedBone], anatomies: Sequence[Anatomy]) -> Prism:
+def _prism_for(record: CondyleJoint, bones: Sequence[PlacedBone], anatomies: Sequence[Anatomy]) -> Prism:
     """For two given frames."""
     try:
         return fit_frames(record.kind, record.side, *anatomies).prism

@@ -1,25 +1,20 @@
 """The Frames panel: fits, the user's own frames, corrections by hand, and the prism."""
 
-from contextlib import suppress
-from dataclasses import replace
 from math import degrees
 from typing import Any
 
-import bpy
-from bpy.props import EnumProperty, FloatVectorProperty, IntProperty, PointerProperty, StringProperty
-
 from ..._errors import CondyleError
-from ..._joints.prism import Prism
-from ..._limits import MAX_STEPS
-from ..host import base, modes, widgets
-from ..joint import armatures, frames, joints, pose, records, view
-from ..joint.records import ROLES, Record
+from ..host import base, fields, modes, widgets
+from ..joint import armatures, frames, joints, pose, records, ui, view
+from ..joint.display import CondyleDisplay
+from ..joint.properties import ROLES, CondyleJoint
+from ..joint.sliders import CondylePrismFields
 from . import fitting
 
 _MEASURES = {"radius": "Radius", "height": "Height", "rms": "Residual (rms)"}
 
 
-class CONDYLE_OT_fit_frames(base.JointOperator):
+class CONDYLE_OT_fit_frames(ui.JointOperator):
     """Fit both frames and the prism to the patches, build the rig, and seat the distal bone"""
 
     bl_idname, bl_label = "condyle.fit_frames", "Fit Frames"
@@ -38,25 +33,25 @@ class CONDYLE_OT_fit_frames(base.JointOperator):
         record = records.required(context.scene)
         modes.leave_edit_mode()
         fitting.fit(record)
-        context.scene.condyle_display.fits = True
+        CondyleDisplay.of(context.scene).fits = True
         view.show_joint(record)
 
 
-class CONDYLE_OT_take_frames(base.JointOperator):
+class CONDYLE_OT_take_frames(ui.JointOperator):
     """Use your own empties or armature bones as frames, where they stand now. One left blank is fitted"""
 
     bl_idname, bl_label = "condyle.take_frames", "Use Own Frames"
-    proximal: StringProperty(name="Fixed", description="The object at the proximal bone's frame")
-    proximal_bone: StringProperty(name="Bone", description="If that is an armature, its bone")
-    distal: StringProperty(name="Mobile", description="The object at the distal bone's frame")
-    distal_bone: StringProperty(name="Bone", description="If that is an armature, its bone")
+    proximal = fields.text("Fixed", "The object at the proximal bone's frame")
+    proximal_bone = fields.text("Bone", "If that is an armature, its bone")
+    distal = fields.text("Mobile", "The object at the distal bone's frame")
+    distal_bone = fields.text("Bone", "If that is an armature, its bone")
     obstacle = CONDYLE_OT_fit_frames.obstacle
 
     def invoke(self, context: Any, _event: Any) -> set[Any]:
         return context.window_manager.invoke_props_dialog(self)
 
     def draw(self, context: Any) -> None:
-        layout: Any = self.layout
+        layout = self.layout
         for role in ROLES:
             layout.prop_search(self, role, context.scene, "objects")
             obj = context.scene.objects.get(getattr(self, role))
@@ -77,11 +72,11 @@ class CONDYLE_OT_take_frames(base.JointOperator):
         fitting.fit(record, own)
 
 
-class _FramedOperator(base.JointOperator):
+class _FramedOperator(ui.JointOperator):
     @classmethod
     def obstacle(cls, context: Any) -> str | None:
         return super().obstacle(context) or (
-            None if frames.has_frames(records.active(context.scene)) else "Fit the frames first"
+            None if frames.has_frames(records.required(context.scene)) else "Fit the frames first"
         )
 
 
@@ -89,8 +84,8 @@ class CONDYLE_OT_flip_frame(_FramedOperator):
     """Turn the frame half way round this axis, which reverses the other two. The prism is fitted again"""
 
     bl_idname, bl_label = "condyle.flip_frame", "Flip Frame"
-    role: base.role_property()
-    axis: EnumProperty(name="About", items=[(axis, axis.upper(), "") for axis in "xyz"])
+    role = ui.role_property()
+    axis = fields.choice("About", items=[(axis, axis.upper(), "") for axis in "xyz"])
 
     def run(self, context: Any) -> None:
         modes.leave_edit_mode()
@@ -101,9 +96,9 @@ class CONDYLE_OT_nudge_frame(_FramedOperator):
     """Turn and move the frame by small amounts, in its own axes. The bones stay where they are"""
 
     bl_idname, bl_label = "condyle.nudge_frame", "Nudge Frame"
-    role: base.role_property()
-    rotation: FloatVectorProperty(name="Turn", subtype="EULER", options={"SKIP_SAVE"})
-    offset: FloatVectorProperty(name="Move", subtype="XYZ", precision=4, step=1, options={"SKIP_SAVE"})
+    role = ui.role_property()
+    rotation = fields.numbers("Turn", subtype="EULER", options={"SKIP_SAVE"})
+    offset = fields.numbers("Move", subtype="XYZ", precision=4, step=1, options={"SKIP_SAVE"})
 
     def invoke(self, context: Any, event: Any) -> set[Any]:
         return context.window_manager.invoke_props_popup(self, event)
@@ -123,49 +118,11 @@ class CONDYLE_OT_build_rig(_FramedOperator):
         pose.build_rig([records.required(context.scene)])
 
 
-def _prism(group: Any) -> Prism:
-    record = group.id_data.condyle_joint
-    return frames.prism_of(record, frames.placed(record, "proximal", joints.current_depsgraph()))
-
-
-def _field(name: str, blank: Any) -> dict[str, Any]:
-    """A field has no report, so a value that makes no prism is not taken."""
-
-    def get(group: Any) -> Any:
-        with suppress(CondyleError):
-            return getattr(_prism(group), name)
-        return blank
-
-    def put(group: Any, value: Any) -> None:
-        with suppress(CondyleError):
-            frames.set_prism(
-                group.id_data.condyle_joint, replace(_prism(group), **{name: value}), joints.current_depsgraph()
-            )
-
-    return {"get": get, "set": put, "options": set()}
-
-
-def _range(axis: str) -> Any:
-    text = f"The least and the greatest t{axis}"
-    return FloatVectorProperty(name=f"t{axis}", description=text, size=2, precision=4, step=1, **_field(axis, (0, 0)))
-
-
-class CondylePrismFields(bpy.types.PropertyGroup):
-    """A view of the stored prism; it holds nothing itself."""
-
-    x: _range("x")
-    y: _range("y")
-    z: _range("z")
-    steps: IntProperty(
-        name="Steps", description="Values tried along each axis", min=1, max=MAX_STEPS, **_field("steps", 1)
-    )
-
-
-class CONDYLE_PT_frames(base.JointPanel):
+class CONDYLE_PT_frames(ui.JointPanel):
     bl_label, bl_order = "Frames", base.FRAMES
-    bl_options = {"DEFAULT_CLOSED"}  # noqa: RUF012
+    bl_options = {"DEFAULT_CLOSED"}
 
-    def draw_joint(self, context: Any, layout: Any, record: Record) -> None:
+    def draw_joint(self, context: Any, layout: Any, record: CondyleJoint) -> None:
         row = layout.row()
         row.scale_y = 1.3
         row.operator("condyle.fit_frames", icon="ORIENTATION_LOCAL")
@@ -183,21 +140,21 @@ class CONDYLE_PT_frames(base.JointPanel):
             for key in ("rms",) if fit["shape"] == "plane" else [key for key in _MEASURES if key in fit]:
                 widgets.figure(column, _MEASURES[key], f"{fit[key]:.3g} {record.unit}", 0.55)
         if fits:
-            layout.prop(context.scene.condyle_display, "fits", text="Show Fits")
+            layout.prop(CondyleDisplay.of(context.scene), "fits", text="Show Fits")
 
 
-class _FramedPanel(base.JointPanel):
-    bl_options = {"DEFAULT_CLOSED"}  # noqa: RUF012
+class _FramedPanel(ui.JointPanel):
+    bl_options = {"DEFAULT_CLOSED"}
 
     @classmethod
     def poll(cls, context: Any) -> bool:
-        return super().poll(context) and frames.has_frames(records.active(context.scene))
+        return super().poll(context) and frames.has_frames(records.required(context.scene))
 
 
 class CONDYLE_PT_adjust(_FramedPanel):
     bl_label, bl_parent_id = "Flip and Nudge", "CONDYLE_PT_frames"
 
-    def draw_joint(self, context: Any, layout: Any, record: Record) -> None:
+    def draw_joint(self, context: Any, layout: Any, record: CondyleJoint) -> None:
         for role, name in zip(ROLES, ("Fixed frame", "Mobile frame"), strict=True):
             column = layout.column(align=True)
             column.label(text=f"{name} ({role})")
@@ -211,25 +168,11 @@ class CONDYLE_PT_adjust(_FramedPanel):
 class CONDYLE_PT_prism(_FramedPanel):
     bl_label, bl_parent_id = "Prism", "CONDYLE_PT_frames"
 
-    def draw_joint(self, context: Any, layout: Any, record: Record) -> None:
-        prism, column = record.id_data.condyle_prism, layout.column(align=True)
+    def draw_joint(self, context: Any, layout: Any, record: CondyleJoint) -> None:
+        prism, column = CondylePrismFields.of(context.scene), layout.column(align=True)
         column.label(text=f"Translations, in {record.unit}")
         for axis in "xyz":
             row = column.split(factor=0.12, align=True)
             row.label(text=f"t{axis}")
             row.row(align=True).prop(prism, axis, text="")
         layout.prop(prism, "steps")
-
-
-CLASSES = (
-    CondylePrismFields,
-    CONDYLE_OT_fit_frames,
-    CONDYLE_OT_take_frames,
-    CONDYLE_OT_flip_frame,
-    CONDYLE_OT_nudge_frame,
-    CONDYLE_OT_build_rig,
-    CONDYLE_PT_frames,
-    CONDYLE_PT_adjust,
-    CONDYLE_PT_prism,
-)
-PROPERTIES = {"Object.condyle_prism": PointerProperty(type=CondylePrismFields)}

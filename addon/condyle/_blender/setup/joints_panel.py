@@ -3,15 +3,14 @@
 from typing import Any
 
 import bpy
-from bpy.props import EnumProperty, IntProperty, StringProperty
 from bpy_extras.io_utils import ExportHelper, ImportHelper
 
 from ..._errors import CondyleError
 from ..._files.joint_file import load_joint, save_joint
 from ..._samples.joints import SAMPLES
-from ..api import scene_joint
 from ..host import base, events, fields, modes, widgets
-from ..joint import building, importing, live, patches, records, view
+from ..joint import building, importing, joints, live, patches, records, ui, view
+from ..joint.properties import CondyleJoint
 from . import bones
 
 
@@ -19,7 +18,7 @@ class CONDYLE_OT_load_sample(base.Operator):
     """Add a generated joint, ready to pose"""
 
     bl_idname, bl_label = "condyle.load_sample", "Load Sample"
-    sample: EnumProperty(name="Sample", items=[(key, each.label, each.description) for key, each in SAMPLES.items()])
+    sample = fields.choice("Sample", items=[(key, each.label, each.description) for key, each in SAMPLES.items()])
 
     def run(self, context: Any) -> str:
         record = importing.add_sample(context.scene, self.sample)
@@ -31,7 +30,7 @@ class CONDYLE_OT_add_joint(base.Operator):
     """Add a joint. Of two selected meshes, the active one becomes its proximal bone"""
 
     bl_idname, bl_label = "condyle.add_joint", "Add Joint"
-    name: StringProperty(name="Name", default="joint", options={"SKIP_SAVE"})
+    name = fields.text("Name", default="joint", options={"SKIP_SAVE"})
 
     def run(self, context: Any) -> None:
         before, chosen = records.active(context.scene), [o for o in context.selected_objects if o.type == "MESH"]
@@ -45,7 +44,7 @@ class CONDYLE_OT_add_joint(base.Operator):
         records.activate(context.scene, record)
 
 
-class CONDYLE_OT_remove_joint(base.JointOperator):
+class CONDYLE_OT_remove_joint(ui.JointOperator):
     """Remove the joint, its patches and its pose bones. The meshes stay where they are"""
 
     bl_idname, bl_label = "condyle.remove_joint", "Remove Joint"
@@ -55,7 +54,7 @@ class CONDYLE_OT_remove_joint(base.JointOperator):
         modes.leave_edit_mode()
         building.dismantle(record)
         # A duplicate of the joint may share its marks.
-        if sum(records.is_joint(obj) and obj.condyle_joint.key == record.key for obj in bpy.data.objects) == 1:
+        if sum(records.is_joint(obj) and CondyleJoint.of(obj).key == record.key for obj in bpy.data.objects) == 1:
             patches.erase(record)
         bpy.data.objects.remove(record.id_data)
 
@@ -64,8 +63,8 @@ class CONDYLE_OT_import_joint(base.Operator, ImportHelper):  # type: ignore[misc
     """Add the joint of a joint file. Frames and translations that it leaves out are fitted"""
 
     bl_idname, bl_label = "condyle.import_joint", "Import Joint"
-    filepath: fields.path_property()
-    filter_glob: StringProperty(default="*.toml", options={"HIDDEN"})
+    filepath = fields.path()
+    filter_glob = fields.text(default="*.toml", options={"HIDDEN"})
 
     def run(self, context: Any) -> str:
         joint = load_joint(base.chosen_path(self))
@@ -74,28 +73,28 @@ class CONDYLE_OT_import_joint(base.Operator, ImportHelper):  # type: ignore[misc
         return f"Imported {records.name_of(record)}"
 
 
-class CONDYLE_OT_export_joint(base.JointOperator, ExportHelper):
+class CONDYLE_OT_export_joint(ui.JointOperator, ExportHelper):
     """Write the joint as a joint file, with its meshes beside it"""
 
     bl_idname, bl_label = "condyle.export_joint", "Export Joint"
-    bl_options = {"REGISTER"}  # noqa: RUF012
+    bl_options = {"REGISTER"}
     filename_ext = ".toml"
-    filepath: fields.path_property()
-    filter_glob: StringProperty(default="*.toml", options={"HIDDEN"})
+    filepath = fields.path()
+    filter_glob = fields.text(default="*.toml", options={"HIDDEN"})
 
     @classmethod
     def obstacle(cls, context: Any) -> str | None:
-        return super().obstacle(context) or next_step(records.active(context.scene))
+        return super().obstacle(context) or next_step(records.required(context.scene))
 
     def invoke(self, context: Any, event: Any) -> set[Any]:
-        self.filepath = f"{bpy.path.clean_name(records.name_of(records.active(context.scene)))}.toml"
+        self.filepath = f"{bpy.path.clean_name(records.name_of(records.required(context.scene)))}.toml"
         return ExportHelper.invoke(self, context, event)
 
     def run(self, context: Any) -> str:
         path = base.chosen_path(self)
         if path.suffix.lower() != ".toml":
             raise CondyleError(f"a joint file's name ends in .toml, unlike {path.name!r}")
-        save_joint(scene_joint(records.name_of(records.required(context.scene))), path)
+        save_joint(joints.reread(records.required(context.scene)), path)
         return f"Wrote {path}"
 
 
@@ -108,7 +107,7 @@ class CONDYLE_UL_joints(bpy.types.UIList):
         row = row.row()
         row.alignment = "RIGHT"
         try:
-            state = live.shown(item.condyle_joint)
+            state = live.shown(CondyleJoint.of(item))
         except CondyleError:
             row.label(text="to do")
             return
@@ -137,8 +136,7 @@ class CONDYLE_MT_samples(bpy.types.Menu):
 class CONDYLE_PT_joints(base.Panel):
     bl_label, bl_order = "Joints", base.JOINTS
 
-    def draw(self, context: Any) -> None:
-        layout: Any = self.layout
+    def draw_panel(self, context: Any, layout: Any) -> None:
         record = records.active(context.scene)
         if record is None:
             self._draw_welcome(context, layout)
@@ -166,7 +164,7 @@ class CONDYLE_PT_joints(base.Panel):
         layout.operator("condyle.import_joint", icon="IMPORT")
 
 
-def next_step(record: records.Record) -> str | None:
+def next_step(record: CondyleJoint) -> str | None:
     """What is still missing before the joint can be scored."""
     try:
         live.shown(record)
@@ -184,18 +182,13 @@ def _index(_: Any) -> int:
 def _choose(_: Any, index: int) -> None:
     scene: Any = bpy.context.scene
     if 0 <= index < len(scene.objects) and records.is_joint(scene.objects[index]):
-        records.activate(scene, scene.objects[index].condyle_joint)
+        scene.condyle_active = records.identifier(CondyleJoint.of(scene.objects[index]))
+
+
+def _chosen(_: Any, context: Any) -> None:
+    if record := records.active(context.scene):
+        records.activate(context.scene, record)
         events.redraw()
 
 
-CLASSES = (
-    CONDYLE_OT_load_sample,
-    CONDYLE_OT_add_joint,
-    CONDYLE_OT_remove_joint,
-    CONDYLE_OT_import_joint,
-    CONDYLE_OT_export_joint,
-    CONDYLE_UL_joints,
-    CONDYLE_MT_samples,
-    CONDYLE_PT_joints,
-)
-PROPERTIES = {"WindowManager.condyle_index": IntProperty(name="Joint", get=_index, set=_choose)}
+PROPERTIES = {"WindowManager.condyle_index": fields.integer("Joint", get=_index, set=_choose, update=_chosen)}

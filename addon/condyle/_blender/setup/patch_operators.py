@@ -6,15 +6,14 @@ from typing import Any
 
 import bpy
 import numpy as np
-from bpy.props import EnumProperty, FloatProperty, IntProperty
 from bpy_extras.view3d_utils import region_2d_to_origin_3d, region_2d_to_vector_3d
 
 from ..._arrays import Flags
 from ..._errors import CondyleError, CondyleWarning
 from ..._rigging.growing import DEFAULT_TOLERANCE
-from ..host import base, meshes, modes, widgets
-from ..joint import patches, records
-from ..joint.records import Record
+from ..host import base, fields, file_state, meshes, modes, widgets
+from ..joint import patches, records, ui
+from ..joint.properties import CondyleJoint
 from . import marking
 
 _PATCHES = [("medial", "Medial", ""), ("lateral", "Lateral", ""), ("patch", "Patch", "Of a joint with one pair")]
@@ -41,27 +40,29 @@ class Growth:
     note: str | None = None
 
 
-_last: list[Growth] = []
+@dataclass
+class _Growing(file_state.Part):
+    last: Growth | None = None
 
 
-def last_growth(record: Record, role: str) -> Growth | None:
-    if not _last or (_last[0].joint, _last[0].role) != (record.id_data.session_uid, role):
-        return None
-    return _last[0] if _last[0].marks == _marks(record, role) else None
+def last_growth(record: CondyleJoint, role: str) -> Growth | None:
+    last = _Growing.current().last
+    same = last and (last.joint, last.role) == (record.id_data.session_uid, role) and last.marks == _marks(record, role)
+    return last if same else None
 
 
-def _marks(record: Record, role: str) -> bytes:
+def _marks(record: CondyleJoint, role: str) -> bytes:
     marks = meshes.read(records.bone_object(record, role), bpy.context.evaluated_depsgraph_get()).marks
     found = [marks.get(records.attribute_name(record, role, name)) for name in records.patch_names(record)]
     # Of both patches together, so that a swap does not end the growth.
     return np.packbits(np.any([each for each in found if each is not None] or [np.zeros(1, bool)], axis=0)).tobytes()
 
 
-def _grow(record: Record, growth: Growth) -> None:
+def _grow(record: CondyleJoint, growth: Growth) -> None:
     with modes.object_mode():
         growth.note = marking.grow(record, growth.role, growth.patch, growth.face, growth.tolerance)
     growth.marks = _marks(record, growth.role)
-    _last[:] = [growth]
+    _Growing.current().last = growth
 
 
 def _selected(obj: Any) -> Flags:
@@ -77,11 +78,11 @@ def _select(obj: Any, faces: Flags) -> None:
     data.polygons.foreach_set("select", faces)
 
 
-class CONDYLE_OT_mark_patch(base.JointOperator):
+class CONDYLE_OT_mark_patch(ui.JointOperator):
     bl_idname, bl_label = "condyle.mark_patch", "Mark Patch"
-    role: base.role_property()
-    patch: EnumProperty(name="Patch", items=_PATCHES)
-    action: EnumProperty(name="Action", items=_ACTIONS)
+    role = ui.role_property()
+    patch = fields.choice("Patch", items=_PATCHES)
+    action = fields.choice("Action", items=_ACTIONS)
 
     @classmethod
     def description(cls, _context: Any, properties: Any) -> str:
@@ -102,11 +103,11 @@ class CONDYLE_OT_mark_patch(base.JointOperator):
             marking.put(record, self.role, self.patch, faces.get(self.action, np.zeros_like(marked)))
 
 
-class CONDYLE_OT_edit_bone(base.JointOperator):
+class CONDYLE_OT_edit_bone(ui.JointOperator):
     """Enter or leave Edit Mode on this bone, to choose its patches face by face"""
 
     bl_idname, bl_label = "condyle.edit_bone", "Edit Faces"
-    role: base.role_property()
+    role = ui.role_property()
 
     def run(self, context: Any) -> None:
         obj = records.bone_object(records.required(context.scene), self.role)
@@ -127,16 +128,14 @@ class CONDYLE_OT_edit_bone(base.JointOperator):
             bpy.ops.object.mode_set(mode="EDIT")
 
 
-class CONDYLE_OT_grow_patch(base.JointOperator):
+class CONDYLE_OT_grow_patch(ui.JointOperator):
     """Click the middle of the articular surface; the patch spreads until the curvature changes"""
 
     bl_idname, bl_label = "condyle.grow_patch", "Grow Patch"
-    role: base.role_property()
-    patch: EnumProperty(name="Patch", items=[(marking.BOTH, "Both", "The whole surface, split in two"), *_PATCHES])
-    face: IntProperty(
-        name="Face", description="Where to start; -1 is the selected face", default=-1, min=-1, options={"SKIP_SAVE"}
-    )
-    tolerance: FloatProperty(name="Tolerance", description=_TOLERANCE, default=DEFAULT_TOLERANCE, min=0, max=1)
+    role = ui.role_property()
+    patch = fields.choice("Patch", items=[(marking.BOTH, "Both", "The whole surface, split in two"), *_PATCHES])
+    face = fields.integer("Face", "Where to start; -1 is the selected face", default=-1, min=-1, options={"SKIP_SAVE"})
+    tolerance = fields.number("Tolerance", _TOLERANCE, default=DEFAULT_TOLERANCE, min=0, max=1)
 
     def draw(self, _context: Any) -> None:
         self.layout.prop(self, "tolerance", slider=True)  # type: ignore[union-attr]
@@ -183,6 +182,7 @@ class CONDYLE_OT_grow_patch(base.JointOperator):
                 raise CondyleError(f"select one face of the {self.role} bone to grow from, not {len(selected)}")
             self.face = int(selected[0])
         _grow(record, Growth(record.id_data.session_uid, self.role, self.patch, self.face, self.tolerance))
+        context.scene.condyle_tolerance = self.tolerance
 
 
 def _face_under(context: Any, event: Any, obj: Any) -> int:
@@ -210,11 +210,11 @@ def _face_under(context: Any, event: Any, obj: Any) -> int:
     return int(face) if hit else -1
 
 
-class CONDYLE_OT_split_patch(base.JointOperator):
+class CONDYLE_OT_split_patch(ui.JointOperator):
     """Part the marked surface at its groove or ridge into medial and lateral. In Edit Mode, part the selection"""
 
     bl_idname, bl_label = "condyle.split_patch", "Split"
-    role: base.role_property()
+    role = ui.role_property()
 
     def run(self, context: Any) -> str:
         record = records.required(context.scene)
@@ -225,11 +225,11 @@ class CONDYLE_OT_split_patch(base.JointOperator):
             return widgets.sentence(marking.split(record, self.role, _selected(obj) if editing else marked))
 
 
-class CONDYLE_OT_swap_patches(base.JointOperator):
+class CONDYLE_OT_swap_patches(ui.JointOperator):
     """Exchange this bone's medial and lateral patches"""
 
     bl_idname, bl_label = "condyle.swap_patches", "Swap"
-    role: base.role_property()
+    role = ui.role_property()
 
     def run(self, context: Any) -> None:
         record = records.required(context.scene)
@@ -239,18 +239,14 @@ class CONDYLE_OT_swap_patches(base.JointOperator):
         if growth and growth.patch == marking.BOTH:
             growth.note = marking.KEPT
         else:
-            _last.clear()
+            _Growing.current().last = None
 
 
-def _tolerance(_: Any) -> float:
-    return _last[0].tolerance if _last else DEFAULT_TOLERANCE
-
-
-def _regrow(scene: Any, tolerance: float) -> None:
-    growth = _last[0] if _last else None
+def _regrow(scene: Any, _context: Any) -> None:
+    growth, tolerance = _Growing.current().last, scene.condyle_tolerance
     try:
         record = records.required(scene)
-        if growth and last_growth(record, growth.role):
+        if growth and growth.tolerance != tolerance and last_growth(record, growth.role):
             growth.tolerance = tolerance
             # A slider has no report; the panel shows the growth's note.
             with warnings.catch_warnings():
@@ -261,19 +257,8 @@ def _regrow(scene: Any, tolerance: float) -> None:
             growth.note = str(error)
 
 
-CLASSES = (
-    CONDYLE_OT_mark_patch,
-    CONDYLE_OT_edit_bone,
-    CONDYLE_OT_grow_patch,
-    CONDYLE_OT_split_patch,
-    CONDYLE_OT_swap_patches,
-)
 PROPERTIES = {
-    "Scene.condyle_tolerance": FloatProperty(
-        name="Tolerance", description=_TOLERANCE, min=0, max=1, get=_tolerance, set=_regrow, options=set()
+    "Scene.condyle_tolerance": fields.number(
+        "Tolerance", _TOLERANCE, min=0, max=1, default=DEFAULT_TOLERANCE, update=_regrow
     )
 }
-
-
-def unregister() -> None:
-    _last.clear()

@@ -4,19 +4,19 @@ from typing import Any
 
 from ..._errors import CondyleError
 from ..host import base, widgets
-from ..joint import frames, joints, records
-from ..joint.records import ROLES, Record
+from ..joint import frames, joints, records, ui
+from ..joint.properties import ROLES, CondyleJoint
 from . import marking, patch_operators
 
 # The nearest of Blender's icons to the overlay's colours.
 _SWATCHES = {"medial": "COLLECTION_COLOR_03", "lateral": "COLLECTION_COLOR_04", "patch": "COLLECTION_COLOR_03"}
 
 
-class CONDYLE_PT_patches(base.JointPanel):
+class CONDYLE_PT_patches(ui.JointPanel):
     bl_label, bl_order = "Patches", base.PATCHES
-    bl_options = {"DEFAULT_CLOSED"}  # noqa: RUF012
+    bl_options = {"DEFAULT_CLOSED"}
 
-    def draw_joint(self, context: Any, layout: Any, record: Record) -> None:
+    def draw_joint(self, context: Any, layout: Any, record: CondyleJoint) -> None:
         for role in ROLES:
             box = layout.box()
             try:
@@ -25,10 +25,10 @@ class CONDYLE_PT_patches(base.JointPanel):
                 widgets.wrapped(box, context, widgets.sentence(error), icon="INFO")
 
 
-def _draw_bone(context: Any, box: Any, record: Record, role: str) -> None:
+def _draw_bone(context: Any, box: Any, record: CondyleJoint, role: str) -> None:
     depsgraph = context.evaluated_depsgraph_get()
-    bone, obj, names = frames.placed(record, role, depsgraph), getattr(record, role).object, records.patch_names(record)
-    other = getattr(record, records.other_role(role)).object
+    bone, obj, names = frames.placed(record, role, depsgraph), record.bone(role).object, records.patch_names(record)
+    other = record.bone(records.other_role(role)).object
     alone = obj.visible_get() and other is not None and not other.visible_get()
     row = box.row(align=True)
     row.label(text=role.title())
@@ -66,11 +66,11 @@ def _mark(layout: Any, role: str, name: str, action: str, **look: Any) -> None:
     properties.patch, properties.action = name, action
 
 
-class CONDYLE_PT_separate_patches(base.JointPanel):
+class CONDYLE_PT_separate_patches(ui.JointPanel):
     bl_label, bl_parent_id = "Separate Meshes", "CONDYLE_PT_patches"
-    bl_options = {"DEFAULT_CLOSED"}  # noqa: RUF012
+    bl_options = {"DEFAULT_CLOSED"}
 
-    def draw_joint(self, context: Any, layout: Any, record: Record) -> None:
+    def draw_joint(self, context: Any, layout: Any, record: CondyleJoint) -> None:
         widgets.wrapped(
             layout, context, "A mesh chosen here is used in place of marked faces. It must lie on its bone."
         )
@@ -78,7 +78,4 @@ class CONDYLE_PT_separate_patches(base.JointPanel):
             column = layout.column(align=True)
             column.label(text=role.title())
             for name in records.patch_names(record):
-                column.prop(getattr(record, role), name)
-
-
-CLASSES = (CONDYLE_PT_patches, CONDYLE_PT_separate_patches)
+                column.prop(record.bone(role), name)

@@ -13,7 +13,7 @@ from ..._errors import CondyleError
 from ..._stride.model import Cycle, Foot, placements, unwrapped
 from ..host import keys
 from ..joint import armatures, frames, pose, records
-from ..joint.records import Record
+from ..joint.properties import CondyleJoint
 from . import strides
 
 # The start of the names of the armature's properties that hold baked scores.
@@ -22,7 +22,7 @@ NO_SCORE = -1.0
 _SOLVERS = ("IK", "SPLINE_IK")
 
 
-def writable(chosen: Sequence[Record]) -> Any:
+def writable(chosen: Sequence[CondyleJoint]) -> Any:
     """The armature, if an action on it can pose these joints."""
     armature, carriers = strides.armature_of(chosen[0]), _carriers(chosen)
     if armature is None:
@@ -44,12 +44,12 @@ def writable(chosen: Sequence[Record]) -> Any:
     return armature
 
 
-def is_plain(record: Record) -> bool:
+def is_plain(record: CondyleJoint) -> bool:
     """Whether the joint is posed by its own channels on Condyle's rig, and by nothing else."""
     return armatures.controls_of(record) is not None and not _constraints(_keyed([record]))
 
 
-def write(scene: Any, chosen: Sequence[Record], foot: Foot, cycle: Cycle, suffix: str) -> Any:
+def write(scene: Any, chosen: Sequence[CondyleJoint], foot: Foot, cycle: Cycle, suffix: str) -> Any:
     """Gives the armature a copy of its action in which the joints follow the cycle, and keeps the old one.
 
     What constraints did to the bones is baked, and the new action turns them off.
@@ -81,7 +81,7 @@ def write(scene: Any, chosen: Sequence[Record], foot: Foot, cycle: Cycle, suffix
     return action
 
 
-def bake_scores(chosen: Sequence[Record], times: Any, scores: Floats) -> None:
+def bake_scores(chosen: Sequence[CondyleJoint], times: Any, scores: Floats) -> None:
     """(frames, joints) scores as curves in the armature's action, or else on each joint's empty."""
     for record, values in zip(chosen, scores.T, strict=True):
         owner = strides.armature_of(record) or record.id_data
@@ -115,24 +115,21 @@ def _fork(scene: Any, armature: Any, suffix: str, changing: list[tuple[Any, str]
     for each in filter(None, (old, action)):
         with suppress(AttributeError):
             each.use_fake_user = True
-    slot = getattr(getattr(animation, "action_slot", None), "identifier", None)
-    animation.action = action
-    if slot:
-        animation.action_slot = action.slots[slot]
+    keys.set_action(armature, action)
     for curve in filter(is_score, keys.curves_of(armature)):
         keys.remove_curve(action, curve)
     return action
 
 
-def _carriers(chosen: Sequence[Record]) -> list[Any]:
+def _carriers(chosen: Sequence[CondyleJoint]) -> list[Any]:
     return [strides.carrier_of(record.distal.object) for record in chosen]
 
 
-def _keyed(chosen: Sequence[Record]) -> list[Any]:
+def _keyed(chosen: Sequence[CondyleJoint]) -> list[Any]:
     return _carriers(chosen) + [controls.swing for record in chosen if (controls := armatures.controls_of(record))]
 
 
-def _shifted_swings(chosen: Sequence[Record]) -> list[Any]:
+def _shifted_swings(chosen: Sequence[CondyleJoint]) -> list[Any]:
     """Swing bones that were unlocked and moved. The mobile bones take that motion over."""
     swings = [armatures.required_controls(record).swing for record in chosen]
     keyed = {curve.data_path for curve in keys.curves_of(swings[0].id_data)}
@@ -157,18 +154,18 @@ def _constraints(bones: list[Any]) -> list[Any]:
     return found
 
 
-def _with_halves(scene: Any, chosen: Sequence[Record], cycle: Cycle) -> Cycle:
+def _with_halves(scene: Any, chosen: Sequence[CondyleJoint], cycle: Cycle) -> Cycle:
     times = np.arange(2 * cycle.frames[0], 2 * cycle.frames[-1] + 1) / 2
     poses = cycle.configurations.repeat(2, axis=0)
     return Cycle(times, strides.read(scene, chosen, times)[1].roots, (poses[:-1] + poses[1:]) / 2)
 
 
-def _bases(scene: Any, chosen: Sequence[Record], foot: Foot, cycle: Cycle, bones: list[Any]) -> dict[Any, Floats]:
+def _bases(scene: Any, chosen: Sequence[CondyleJoint], foot: Foot, cycle: Cycle, bones: list[Any]) -> dict[Any, Floats]:
     """For each bone, (n, 4, 4) local transforms that put the meshes in place without any constraint."""
     found: dict[Any, list[Any]] = {bone: [] for bone in bones}
-    with strides.keeping_frame(scene):
+    with keys.keeping_frame(scene):
         for time, wanted in zip(cycle.frames, placements(foot, cycle)[1], strict=True):
-            posed = dict(_posed(chosen, wanted, bones, strides.go_to(scene, time)))
+            posed = dict(_posed(chosen, wanted, bones, keys.go_to(scene, time)))
             for bone, matrix in posed.items():
                 parent = bone.parent
                 above = parent and {"parent_matrix": posed[parent], "parent_matrix_local": parent.bone.matrix_local}
@@ -178,7 +175,9 @@ def _bases(scene: Any, chosen: Sequence[Record], foot: Foot, cycle: Cycle, bones
     return {bone: np.array(matrices) for bone, matrices in found.items()}
 
 
-def _posed(chosen: Sequence[Record], wanted: Floats, bones: list[Any], depsgraph: Any) -> Iterator[tuple[Any, Any]]:
+def _posed(
+    chosen: Sequence[CondyleJoint], wanted: Floats, bones: list[Any], depsgraph: Any
+) -> Iterator[tuple[Any, Any]]:
     """Each bone's matrix in the armature. One that carries no mesh follows its parent's change."""
     armature = bones[0].id_data.evaluated_get(depsgraph)
     world, changes = np.array(armature.matrix_world, dtype=float), {}

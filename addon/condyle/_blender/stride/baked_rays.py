@@ -14,7 +14,7 @@ from ..._errors import CondyleError
 from ..._stride.model import carried, placements
 from ..._stride.seats import units_of
 from ..joint import drawing, joints
-from ..joint.records import Record
+from ..joint.properties import CondyleJoint
 from . import strides
 
 # On the object: the key of the first joint that it was baked for, so that baking again replaces it.
@@ -23,7 +23,7 @@ _NAME = "Condyle rays"
 _MOST_RAYS, _SHADES = 5_000_000, 6
 
 
-def bake(scene: Any, chosen: Sequence[Record], *, most: int = 200, thickness: float = 1.0) -> Any:
+def bake(scene: Any, chosen: Sequence[CondyleJoint], *, most: int = 200, thickness: float = 1.0) -> Any:
     """At most `most` rays a joint, the same ones on every frame. A pose that is not viable has none."""
     first, last = strides.frame_range(scene)
     if (last - first + 1) * len(chosen) * most > _MOST_RAYS:
@@ -68,7 +68,7 @@ def _mesh(ends: Floats, colours: Floats, times: Floats, radii: Floats) -> Any:
     return data
 
 
-def _place(scene: Any, record: Record, data: Any) -> Any:
+def _place(scene: Any, record: CondyleJoint, data: Any) -> Any:
     obj: Any = next((each for each in scene.objects if each.get(_MARK) == record.key), None)
     if obj is None:
         obj = bpy.data.objects.new(f"{(strides.armature_of(record) or record.id_data).name} rays", data)

@@ -1,170 +1,117 @@
-"""The last check of the scene's stride, scored with BVHTree, and whether the scene has changed since."""
+"""The last check of the scene's stride, and whether the scene has changed since."""
 
-from collections.abc import Iterator
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any
 
 import bpy
 import numpy as np
 
+from ..._api import strides as work
 from ..._errors import CondyleError
 from ..._joints.pose import wrapped
-from ..._stride.audit import Audit, audit, score_link
+from ..._stride.audit import Audit
 from ..._stride.model import Goals
 from ..._stride.seats import units_of
-from ..host import events, keys, meshes
+from ..host import file_state, tasks
 from ..joint import joints, live, records
-from . import actions, strides
+from ..joint.properties import CondyleJoint
+from . import strides
+from .digests import digest_of
 
+PANEL, CHECKING = "stride", "Checking every frame"
 # In the units of `units_of`: a pose that is further than this from the checked one has been changed.
 _MOVED = 0.02
 
 
 @dataclass(eq=False)
 class Check:
-    """`audit` is None until every joint is scored, and stays so if `problem` says why it could not be."""
+    """A check of one foot. `audit` is None until every joint is scored.
+
+    sampled: the digest of the poses that were checked. digest: that of what gave those poses, which is cheaper.
+    stale, edits: whether it was out of date when last asked, and the number of edits by then.
+    drawn: the heat strip's cells, and the box that they were laid out in.
+    """
 
     scene: int
+    sampled: bytes
     digest: int
     refined: bool
-    progress: float = 0
     audit: Audit | None = None
-    problem: str | None = None
-    steps: Iterator[None] | None = None
-    # Whether it was out of date when last asked, and the number of edits by then.
     stale: bool = False
     edits: int = -1
+    drawn: tuple[Any, Any] = (None, None)
 
 
-_checks: list[Check] = []
-_edits = 0
+@dataclass
+class _Checks(file_state.Part):
+    last: Check | None = None
 
 
 def last(scene: Any) -> Check | None:
-    return _checks[0] if _checks and _checks[0].scene == scene.session_uid else None
+    check = _Checks.current().last
+    return check if check and check.scene == scene.session_uid else None
 
 
-def start(scene: Any, chosen: list[records.Record], *, refined: Goals | None = None) -> Check:
-    """Reads the animation at once, and scores it bit by bit. After a refinement, its loop and contacts count too."""
-    take = strides.read_take(scene, chosen)
-    goals = refined if refined and _fits(refined, len(take.cycle.frames)) else take.goals
-    check = Check(scene.session_uid, _digest(scene), refined is not None)
-    check.steps = _score(check, take, goals)
-    _checks[:] = [check]
-    if bpy.app.background:
-        finish(check)
-    events.start(_step)
-    return check
+def start(scene: Any, chosen: Sequence[CondyleJoint], *, refined: Goals | None = None, wait: bool = False) -> Check:
+    """Reads the animation at once, and scores it in the background. The goals of a refinement count too."""
+    return _start(scene, chosen, strides.sample_animation(scene, chosen), refined, wait=wait or bpy.app.background)
 
 
-def finish(check: Check) -> Audit:
-    steps, check.steps = check.steps or (), None
-    for _ in steps:
-        pass
-    if check.audit is None:
-        raise CondyleError(check.problem or "the check did not finish; press Check Stride")
+def current(scene: Any, chosen: Sequence[CondyleJoint] | None = None) -> Audit:
+    """Of a foot as it is now; by default the active joint's. Its poses are read again, so no edit can be missed."""
+    check, chosen = last(scene), chosen or strides.foot_records(scene)
+    animation = strides.sample_animation(scene, chosen)
+    if check is None or check.audit is None or check.sampled != animation.digest:
+        check = _start(scene, chosen, animation, None, wait=True)
+    assert check.audit
     return check.audit
 
 
-def current(scene: Any) -> Audit:
-    """Of the active joint's foot as it is now, checked again if need be."""
-    check, chosen = last(scene), strides.foot_records(scene)
-    if check is None or not (check.steps or check.audit) or is_stale(scene, check):
-        check = start(scene, chosen)
-    if finish(check).foot.names != [records.name_of(record) for record in chosen]:
-        check = start(scene, chosen)
-    return finish(check)
+def shown(scene: Any) -> Audit:
+    """As `current`, but quicker, for finding one's way in the heat strip."""
+    check, names = last(scene), [records.name_of(record) for record in strides.foot_records(scene)]
+    if check and check.audit and check.audit.foot.names == names and not is_stale(scene, check):
+        return check.audit
+    return current(scene)
 
 
 def is_stale(scene: Any, check: Check) -> bool:
-    """Cheap while nothing is edited, as in playback."""
-    if check.audit and (check.edits != _edits or check.stale or bpy.app.background):
-        check.edits, check.stale = _edits, check.digest != _digest(scene) or not _matches(scene, check.audit)
+    """It changes no frame, so panels may ask. It is cheap while nothing is edited, as in playback."""
+    edits = file_state.changes().edits
+    if check.audit and (check.edits != edits or check.stale or bpy.app.background):
+        try:
+            chosen = [records.named(scene, name) for name in check.audit.foot.names]
+            check.stale = check.digest != digest_of(scene, chosen) or not _matches(scene, chosen, check.audit)
+        except CondyleError:
+            check.stale = True
+        check.edits = edits
     return check.stale
 
 
-def _fits(goals: Goals, count: int) -> bool:
-    return all(len(flags) == count for flags in goals.planted.values())
+def _start(
+    scene: Any, chosen: Sequence[CondyleJoint], animation: work.SampledAnimation, refined: Goals | None, *, wait: bool
+) -> Check:
+    check = Check(scene.session_uid, animation.digest, digest_of(scene, chosen), refined is not None)
+    if refined and all(len(flags) == len(animation.cycle.frames) for flags in refined.planted.values()):
+        animation = replace(animation, goals=refined)
+    tasks.stop(CHECKING)
+    _Checks.current().last = check
+    if wait:
+        check.audit = work.check(animation, [joints.engine_of(record) for record in chosen])
+    else:
+        tasks.start(PANEL, CHECKING, partial(work.check, animation), partial(setattr, check, "audit"), telling=True)
+    return check
 
 
-def _score(check: Check, take: strides.Take, goals: Goals) -> Iterator[None]:
-    scored = []
-    for index, link in enumerate(take.foot.links):
-        record = records.named(bpy.context.scene, link.joint.name)
-        if joints.joint_of(record).fingerprint != link.joint.fingerprint:
-            raise CondyleError(f"the joint {link.joint.name!r} changed while it was being checked")
-        engine = joints.engine_of(record)
-        yield
-        scores, halves = score_link(engine, poses=take.cycle.configurations[:, index], halves=take.halves[:, index])
-        # The engine may be older than the calibration.
-        scored.append((replace(scores, max_raw=link.joint.max_raw), halves))
-        check.progress = (index + 1) / len(take.foot.links)
-        yield
-    check.audit = audit(take.foot, take.cycle, goals, scored)
-
-
-def _step() -> float | None:
-    for check in _checks:
-        try:
-            if check.steps is not None and next(check.steps, False) is None:
-                return 0.01
-        except CondyleError as error:
-            check.problem = str(error)
-        finally:
-            events.redraw()
-        check.steps = None
-    return None
-
-
-def _matches(scene: Any, checked: Audit) -> bool:
-    """Shows edits that are in no action, such as to a patch or a constraint."""
-    found = {records.name_of(record): record for record in records.in_scene(scene)}
+def _matches(scene: Any, chosen: Sequence[CondyleJoint], checked: Audit) -> bool:
+    """Whether the joints, and their poses on this frame, are those that were checked."""
     rows = np.flatnonzero(checked.cycle.frames == scene.frame_current_final)
-    for index, link in enumerate(checked.foot.links):
-        try:
-            state = live.shown(found[link.joint.name])
-        except (KeyError, CondyleError):
-            return False
+    for index, (link, state) in enumerate(zip(checked.foot.links, map(live.shown, chosen), strict=True)):
         if (state.joint.fingerprint, state.joint.max_raw) != (link.joint.fingerprint, link.joint.max_raw):
             return False
         apart = state.configuration - checked.cycle.configurations[rows, index]
         if (np.abs(np.c_[wrapped(apart[:, :3]), apart[:, 3:]]) > _MOVED * units_of(link.joint)).any():
             return False
     return True
-
-
-def _digest(scene: Any) -> int:
-    """Of every key in the scene, and of the settings that a check depends on."""
-    settings = scene.condyle_stride
-    names = "threshold", "use_range", "start", "end", "loop", "use_ground", "ground"
-    parts = [scene.frame_start, scene.frame_end, *settings.ground_motion, *(getattr(settings, name) for name in names)]
-    parts += [record.id_data.condyle_stride.planted for record in records.in_scene(scene)]
-    for obj in scene.objects:
-        for curve in keys.curves_of(obj) if obj.type != "CAMERA" else ():
-            if not actions.is_score(curve):
-                points = curve.keyframe_points
-                parts += [
-                    curve.mute,
-                    len(curve.modifiers),
-                    meshes.array_of(points, "interpolation", np.int32).tobytes(),
-                ]
-                parts += [
-                    meshes.array_of(points, k, np.float32, 2).tobytes() for k in ("co", "handle_left", "handle_right")
-                ]
-    return hash(tuple(parts))
-
-
-def _note_edit(*_: Any) -> None:
-    global _edits
-    _edits += 1
-
-
-def forget(*_: Any) -> None:
-    _checks.clear()
-    events.stop(_step)
-
-
-HANDLERS = {"depsgraph_update_post": _note_edit, "undo_post": _note_edit, "redo_post": _note_edit, "load_pre": forget}
-
-
-unregister = forget

@@ -1,7 +1,6 @@
 """Every joint's score on every frame, as a strip along the bottom of the viewport."""
 
 from typing import Any, NamedTuple
-from weakref import WeakKeyDictionary
 
 import bpy
 import gpu
@@ -12,8 +11,10 @@ from ..._figures import palette
 from ..._stride.audit import Audit
 from ..host import canvas
 from ..joint import records
+from ..joint.display import CondyleDisplay
 from ..results import map_overlay
 from . import checks
+from .settings import CondyleStride
 
 # Failing is warm and passing is cool, and the two differ in lightness too.
 PASSING, FAILING = ("#35709c", "#1f4466"), ("#ffd866", "#f0782a", "#c8232c")
@@ -22,7 +23,6 @@ NOT_VIABLE, OTHER_FAULT, NO_SCORE = "#ff33cc", "#ffffff", "#777777"
 _WORST = 15
 # In unscaled pixels.
 _MARGIN, _NAMES, _ROW, _HEAD, _FOOT, _READOUT, _NARROWEST = 8, 74, 12, 24, 18, 200, 380
-_batches: "WeakKeyDictionary[Audit, tuple[Any, Any]]" = WeakKeyDictionary()
 
 
 class Strip(NamedTuple):
@@ -57,14 +57,14 @@ class Strip(NamedTuple):
 def strip_of(context: Any) -> Strip | None:
     """Beside the readout and the pose map, or at the top where they leave too little room."""
     space, region, check = context.space_data, context.region, checks.last(context.scene)
-    if not (check and check.audit and context.scene.condyle_stride.show_strip):
+    if not (check and check.audit and CondyleStride.of(context.scene).show_strip):
         return None
     if not (space and space.type == "VIEW_3D" and space.overlay.show_overlays):
         return None
     scale, inset = context.preferences.system.ui_scale or 1, map_overlay.inset_of(context)
     covered = {each.type: each.width * context.preferences.system.use_region_overlap for each in context.area.regions}
     edge, right = covered.get("TOOLS", 0), region.width - covered.get("UI", 0) - 2 * _MARGIN * scale
-    left = (inset.left + inset.width if inset else edge) + _READOUT * scale * context.scene.condyle_display.readout
+    left = (inset.left + inset.width if inset else edge) + _READOUT * scale * CondyleDisplay.of(context.scene).readout
     height, bottom = min(_ROW * scale * len(check.audit.scores), region.height / 3), (_MARGIN + _FOOT) * scale
     if right - left < _NARROWEST * scale:
         left, right, bottom = edge, right - 90 * scale, region.height - height - (_HEAD + 110) * scale
@@ -91,14 +91,14 @@ def _draw() -> None:
     low = np.array([[strip.left - _NAMES * scale, strip.bottom - _FOOT * scale]])
     size = strip.width + (_NAMES + _MARGIN) * scale, strip.height + (_HEAD + _FOOT) * scale
     canvas.boxes(low, size, canvas.BACKGROUND)
-    if audit not in _batches or _batches[audit][0] != strip[1:]:
-        _batches[audit] = strip[1:], _cells(strip)
-    _batches[audit][1].draw(canvas.shader())
+    if check.drawn[1] != strip[1:]:
+        check.drawn = _cells(strip), strip[1:]
+    check.drawn[0].draw(canvas.shader())
     stale = checks.is_stale(context.scene, check)
     if stale:
         canvas.boxes(low, size, (*canvas.BACKGROUND[:3], 0.7))
     _labels(strip, context.scene)
-    _heading(strip, "Changed since: check again" if stale else audit.headline.partition(";")[0])
+    _heading(strip, "Changed since: check again" if stale else audit.verdict)
     gpu.state.blend_set("NONE")
 
 
@@ -149,7 +149,3 @@ def _heading(strip: Strip, title: str) -> None:
 
 
 OVERLAYS = {"POST_PIXEL": _draw}
-
-
-def unregister() -> None:
-    _batches.clear()

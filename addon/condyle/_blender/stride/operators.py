@@ -5,47 +5,47 @@ from typing import Any
 
 import bpy
 import numpy as np
-from bpy.props import BoolProperty, FloatProperty, IntProperty, StringProperty
 from bpy_extras.io_utils import ExportHelper
 
 from ..._errors import CondyleError, CondyleWarning
 from ..._files.stride_table import write_stride
 from ..host import base, fields, tasks
-from ..joint import records
+from ..joint import records, ui
 from . import actions, baked_rays, checks, repairs, strides
+from .settings import CondyleStride, CondyleStrideJoint
 
 
-class _Repair(base.JointOperator):
+class _Repair(ui.JointOperator):
     """In a window the change comes later, with an undo step of its own."""
 
-    bl_options = {"REGISTER"}  # noqa: RUF012
+    bl_options = {"REGISTER"}
 
     @classmethod
     def obstacle(cls, context: Any) -> str | None:
-        return "A stride is being refined" if repairs.REFINING in tasks.running else super().obstacle(context)
+        return "A stride is being refined" if tasks.is_running(repairs.REFINING) else super().obstacle(context)
 
 
-class CONDYLE_OT_check_stride(base.JointOperator):
+class CONDYLE_OT_check_stride(ui.JointOperator):
     """Score every joint of this foot on every frame, and show the heat strip"""
 
     bl_idname, bl_label = "condyle.check_stride", "Check Stride"
-    bl_options = {"REGISTER"}  # noqa: RUF012
+    bl_options = {"REGISTER"}
 
     def run(self, context: Any) -> str | None:
         check = checks.start(context.scene, strides.foot_records(context.scene))
-        context.scene.condyle_stride.show_strip = True
+        CondyleStride.of(context.scene).show_strip = True
         return check.audit.headline if check.audit else None
 
 
-class CONDYLE_OT_failing_frame(base.JointOperator):
+class CONDYLE_OT_failing_frame(ui.JointOperator):
     """Go to the next or the previous frame that has a fault, and to its worst joint"""
 
     bl_idname, bl_label = "condyle.failing_frame", "Failing Frame"
-    bl_options = {"INTERNAL"}  # noqa: RUF012
-    backward: BoolProperty(name="Previous", options={"SKIP_SAVE"})
+    bl_options = {"INTERNAL"}
+    backward = fields.flag("Previous", options={"SKIP_SAVE"})
 
     def run(self, context: Any) -> str:
-        scene, audit = context.scene, checks.current(context.scene)
+        scene, audit = context.scene, checks.shown(context.scene)
         # A joint that has no calibration fails everywhere, which leads nowhere.
         faulty = np.any([flags for kind, flags in audit.flags.items() if kind != "uncalibrated"], axis=0)
         scored = audit.failing & ~audit.flags["uncalibrated"]
@@ -65,8 +65,8 @@ class CONDYLE_OT_choose_joint(base.Operator):
     """Make this the active joint"""
 
     bl_idname, bl_label = "condyle.choose_joint", "Choose Joint"
-    bl_options = {"INTERNAL"}  # noqa: RUF012
-    name: StringProperty(name="Joint")
+    bl_options = {"INTERNAL"}
+    name = fields.text("Joint")
 
     def run(self, context: Any) -> None:
         records.activate(context.scene, records.named(context.scene, self.name))
@@ -85,7 +85,7 @@ class CONDYLE_OT_refine_stride(_Repair):
     """Change the animation by the least that makes every joint pass. It writes a new action and keeps the old one"""
 
     bl_idname, bl_label = "condyle.refine_stride", "Refine Stride"
-    workers: IntProperty(name="Workers", description="Processes to use; 0 for one a core", min=0, options={"SKIP_SAVE"})
+    workers = fields.integer("Workers", "Processes to use; 0 for one a core", min=0, options={"SKIP_SAVE"})
 
     def run(self, context: Any) -> str | None:
         repairs.start_refining(context.scene, self.workers or None)
@@ -101,24 +101,24 @@ class CONDYLE_OT_cancel_refining(base.Operator):
     """Stop. The animation stays as it is"""
 
     bl_idname, bl_label = "condyle.cancel_refining", "Cancel"
-    bl_options = {"INTERNAL"}  # noqa: RUF012
+    bl_options = {"INTERNAL"}
 
     def run(self, context: Any) -> None:
-        repairs.stop()
+        tasks.stop(repairs.REFINING, repairs.SEEKING, checks.CHECKING)
 
 
-class CONDYLE_OT_lock_joint(base.JointOperator):
+class CONDYLE_OT_lock_joint(ui.JointOperator):
     """Lock all six values of the active joint, or free them all"""
 
     bl_idname, bl_label = "condyle.lock_joint", "Whole Joint"
-    bl_options = {"UNDO", "INTERNAL"}  # noqa: RUF012
+    bl_options = {"UNDO", "INTERNAL"}
 
     def run(self, context: Any) -> None:
-        settings = records.required(context.scene).id_data.condyle_stride
+        settings = CondyleStrideJoint.of(records.required(context.scene).id_data)
         settings.locked = [not all(settings.locked)] * 6
 
 
-class CONDYLE_OT_bake_scores(base.JointOperator):
+class CONDYLE_OT_bake_scores(ui.JointOperator):
     """Key every joint's score as a curve in the armature's action. A frame without a score gets -1"""
 
     bl_idname, bl_label = "condyle.bake_scores", "Bake Scores"
@@ -131,14 +131,12 @@ class CONDYLE_OT_bake_scores(base.JointOperator):
         return f"Baked {len(audit.scores)} curves: see Scores in the Graph Editor"
 
 
-class CONDYLE_OT_bake_rays(base.JointOperator):
+class CONDYLE_OT_bake_rays(ui.JointOperator):
     """Make an object that shows each frame's rays in renders. Bake again after the animation changes"""
 
     bl_idname, bl_label = "condyle.bake_rays", "Bake Rays"
-    rays: IntProperty(name="Rays a Joint", description="The most rays to keep of each joint", default=200, min=1)
-    thickness: FloatProperty(
-        name="Thickness", description="At 1, a ray is 3% as thick as a condyle's radius", default=1, min=0.01
-    )
+    rays = fields.integer("Rays per Joint", "The most rays to keep of each joint", default=200, min=1)
+    thickness = fields.number("Thickness", "At 1, a ray is 3% as thick as a condyle's radius", default=1, min=0.01)
 
     def run(self, context: Any) -> str:
         obj = baked_rays.bake(
@@ -147,14 +145,14 @@ class CONDYLE_OT_bake_rays(base.JointOperator):
         return f"Baked {len(obj.data.edges):,} rays into {obj.name!r}"
 
 
-class CONDYLE_OT_export_stride(base.JointOperator, ExportHelper):  # type: ignore[misc]
+class CONDYLE_OT_export_stride(ui.JointOperator, ExportHelper):  # type: ignore[misc]
     """Write every joint's pose and score on every frame as CSV"""
 
     bl_idname, bl_label = "condyle.export_stride", "Export CSV"
-    bl_options = {"REGISTER"}  # noqa: RUF012
+    bl_options = {"REGISTER"}
     filename_ext = ".csv"
-    filepath: fields.path_property()
-    filter_glob: StringProperty(default="*.csv", options={"HIDDEN"})
+    filepath = fields.path()
+    filter_glob = fields.text(default="*.csv", options={"HIDDEN"})
 
     def run(self, context: Any) -> str:
         path = base.chosen_path(self)
@@ -162,17 +160,3 @@ class CONDYLE_OT_export_stride(base.JointOperator, ExportHelper):  # type: ignor
             raise CondyleError(f"the table's name must end in .csv, unlike {path.name}")
         write_stride(path, checks.current(context.scene))
         return f"Wrote {path.name}"
-
-
-CLASSES = (
-    CONDYLE_OT_check_stride,
-    CONDYLE_OT_failing_frame,
-    CONDYLE_OT_choose_joint,
-    CONDYLE_OT_nearest_passing_pose,
-    CONDYLE_OT_refine_stride,
-    CONDYLE_OT_cancel_refining,
-    CONDYLE_OT_lock_joint,
-    CONDYLE_OT_bake_scores,
-    CONDYLE_OT_bake_rays,
-    CONDYLE_OT_export_stride,
-)

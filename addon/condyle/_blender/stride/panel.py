@@ -5,38 +5,43 @@ from typing import Any
 from ..._errors import CondyleError
 from ..._joints.pose import DEGREES_OF_FREEDOM
 from ..host import base, fields, tasks, widgets
-from ..joint import live, records
-from ..joint.records import Record
+from ..joint import live, records, ui
+from ..joint.display import CondyleDisplay
+from ..joint.properties import CondyleJoint
 from . import checks, repairs, strides
+from .settings import CondyleStride, CondyleStrideJoint
 
 _CLOSED: Any = {"DEFAULT_CLOSED"}
 
 
-class CONDYLE_PT_stride(base.JointPanel):
+class CONDYLE_PT_stride(ui.JointPanel):
     bl_label, bl_order, bl_options = "Stride", base.STRIDE, _CLOSED
 
-    def draw_joint(self, context: Any, layout: Any, record: Record) -> None:
+    def draw_joint(self, context: Any, layout: Any, record: CondyleJoint) -> None:
         scene, armature = context.scene, strides.armature_of(record)
         if armature and armature.animation_data:
             layout.template_ID(armature.animation_data, "action")
         _draw_scores(context, layout, record)
         row = layout.split(factor=0.18)
         row.label(text="Rays")
-        row.row().prop(scene.condyle_display, "scope", expand=True)
+        row.row().prop(CondyleDisplay.of(scene), "scope", expand=True)
         row = layout.row(align=True)
         row.operator("condyle.check_stride")
         row.operator("condyle.failing_frame", text="", icon="PREV_KEYFRAME").backward = True
         row.operator("condyle.failing_frame", text="", icon="NEXT_KEYFRAME")
-        row.prop(scene.condyle_stride, "show_strip", text="", icon="HIDE_OFF")
+        row.prop(CondyleStride.of(scene), "show_strip", text="", icon="HIDE_OFF")
         column = layout.column(align=True)
         column.operator("condyle.nearest_passing_pose")
         column.operator("condyle.refine_stride", icon="PLAY")
-        _draw_work(context, layout)
+        widgets.tasks(layout, context, tasks.listed(checks.PANEL), cancel="condyle.cancel_refining")
         _draw_check(context, layout)
 
 
-def _draw_scores(context: Any, layout: Any, active: Record) -> None:
-    chosen, threshold = strides.foot_records(context.scene), fields.typed(context.scene.condyle_stride.threshold)
+def _draw_scores(context: Any, layout: Any, active: CondyleJoint) -> None:
+    chosen, threshold = (
+        strides.foot_records(context.scene),
+        fields.from_float32(CondyleStride.of(context.scene).threshold),
+    )
     grid, depsgraph = layout.grid_flow(columns=2, even_columns=True, align=True), context.evaluated_depsgraph_get()
     uncalibrated = []
     for record in chosen:
@@ -61,7 +66,7 @@ def _draw_scores(context: Any, layout: Any, active: Record) -> None:
         )
 
 
-def _verdict(state: live.State, threshold: float) -> tuple[str, bool]:
+def _verdict(state: live.JointState, threshold: float) -> tuple[str, bool]:
     if state.inspection is None:
         return "…", False
     if not state.viable or state.outside_prism:
@@ -74,29 +79,11 @@ def _verdict(state: live.State, threshold: float) -> tuple[str, bool]:
     return f"{state.score:.1f}", False
 
 
-def _draw_work(context: Any, layout: Any) -> None:
-    for label in (repairs.REFINING, repairs.SEEKING):
-        if label in tasks.running:
-            row = layout.row()
-            row.label(text=f"{tasks.progress.get(label, label)}…", icon="TIME")
-            row.operator("condyle.cancel_refining", text="", icon="X")
-        elif label in tasks.outcomes:
-            text, failed = tasks.outcomes[label]
-            widgets.wrapped(
-                layout, context, widgets.sentence(text), icon="ERROR" if failed else "CHECKMARK", alert=failed
-            )
-
-
 def _draw_check(context: Any, layout: Any) -> None:
     check = checks.last(context.scene)
-    if check is None or repairs.REFINING in tasks.running:
+    if check is None or check.audit is None or tasks.is_running(repairs.REFINING):
         return
-    if check.audit is None:
-        if check.problem:
-            widgets.wrapped(layout, context, widgets.sentence(check.problem), icon="ERROR", alert=True)
-        else:
-            layout.progress(factor=check.progress, text="Checking every frame")
-    elif checks.is_stale(context.scene, check):
+    if checks.is_stale(context.scene, check):
         widgets.wrapped(layout, context, "The scene has changed since the check.", icon="INFO")
     else:
         faults = check.audit.faults
@@ -110,15 +97,15 @@ def _draw_check(context: Any, layout: Any) -> None:
                 widgets.wrapped(body, context, fault.message, icon="DOT")
 
 
-class _Subpanel(base.JointPanel):
+class _Subpanel(ui.JointPanel):
     bl_parent_id, bl_options = "CONDYLE_PT_stride", _CLOSED
 
 
 class CONDYLE_PT_stride_goals(_Subpanel):
     bl_label = "Goals"
 
-    def draw_joint(self, context: Any, layout: Any, record: Record) -> None:
-        settings = context.scene.condyle_stride
+    def draw_joint(self, context: Any, layout: Any, record: CondyleJoint) -> None:
+        settings = CondyleStride.of(context.scene)
         layout.use_property_split, layout.use_property_decorate = True, False
         for name in ("threshold", "smoothing", "loop"):
             layout.prop(settings, name)
@@ -130,22 +117,24 @@ class CONDYLE_PT_stride_goals(_Subpanel):
         for end in strides.last_of_toes(strides.foot_records(context.scene)):
             column = layout.column(align=True)
             column.label(text=records.name_of(end), translate=False)
-            column.prop(end.id_data.condyle_stride, "planted", placeholder="Detect" if settings.use_ground else "None")
-            column.prop(end.id_data.condyle_stride, "tip")
+            column.prop(
+                CondyleStrideJoint.of(end.id_data), "planted", placeholder="Detect" if settings.use_ground else "None"
+            )
+            column.prop(CondyleStrideJoint.of(end.id_data), "tip")
 
 
 class CONDYLE_PT_stride_locks(_Subpanel):
     bl_label = "Locks"
 
-    def draw_joint(self, context: Any, layout: Any, record: Record) -> None:
-        own = record.id_data.condyle_stride
+    def draw_joint(self, context: Any, layout: Any, record: CondyleJoint) -> None:
+        own = CondyleStrideJoint.of(record.id_data)
         column = layout.column(align=True)
         text, icon = records.name_of(record), "LOCKED" if all(own.locked) else "UNLOCKED"
         column.operator("condyle.lock_joint", text=text, icon=icon, translate=False)
         grid = column.grid_flow(row_major=True, columns=3, even_columns=True, align=True)
         for index, name in enumerate(DEGREES_OF_FREEDOM):
             grid.prop(own, "locked", index=index, text=name, toggle=True, translate=False)
-        layout.prop(context.scene.condyle_stride, "locked_frames", placeholder="1, 20-24")
+        layout.prop(CondyleStride.of(context.scene), "locked_frames", placeholder="1, 20-24")
         locked = [records.name_of(r) for r in strides.foot_records(context.scene) if strides.locks_of(r).any()]
         if locked:
             widgets.wrapped(layout, context, f"With locks: {', '.join(locked)}", icon="LOCKED")
@@ -154,11 +143,8 @@ class CONDYLE_PT_stride_locks(_Subpanel):
 class CONDYLE_PT_stride_output(_Subpanel):
     bl_label = "Bake and Export"
 
-    def draw_joint(self, context: Any, layout: Any, record: Record) -> None:
+    def draw_joint(self, context: Any, layout: Any, record: CondyleJoint) -> None:
         column = layout.column(align=True)
         column.operator("condyle.bake_scores", icon="GRAPH")
         column.operator("condyle.bake_rays", icon="RENDER_ANIMATION")
         column.operator("condyle.export_stride", icon="EXPORT")
-
-
-CLASSES = (CONDYLE_PT_stride, CONDYLE_PT_stride_goals, CONDYLE_PT_stride_locks, CONDYLE_PT_stride_output)

@@ -1,86 +1,56 @@
 """Refine Stride and Nearest Passing Pose: read the scene, work in the background, and write what was found."""
 
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Sequence
 from functools import partial
 from typing import Any
 
 import bpy
 import numpy as np
 
+from ..._api.strides import Refining, nearest_pose
 from ..._arrays import Floats
 from ..._errors import CondyleError
-from ..._jobs.strides import nearest_pose, refine
 from ..._joints.pose import wrapped
-from ..._stride.audit import Audit
-from ..._stride.contacts import resolved
-from ..._stride.model import Cycle, Foot, Goals
+from ..._stride.model import Cycle, Foot
 from ..host import events, fields, keys, tasks
 from ..joint import live, pose, records
-from ..joint.records import Record
+from ..joint.properties import CondyleJoint
 from . import actions, checks, strides
+from .settings import CondyleStride
 
 REFINING, SEEKING = "Refining the stride", "Seeking the nearest passing pose"
-# Locked frames at each end of a part of an animation, through which it blends into the rest.
-_MARGIN = 3
 
 
-@dataclass(frozen=True, eq=False)
-class Plan:
-    """`work` refines the range with its margins; `whole` is all that the new action keys."""
-
-    foot: Foot
-    whole: Cycle
-    goals: Goals
-    work: Callable[..., Audit]
-
-
-def plan(scene: Any, chosen: Sequence[Record], workers: int | None = None) -> Plan:
+def refining(scene: Any, chosen: Sequence[CondyleJoint], workers: int | None = None) -> Refining:
     actions.writable(chosen)
-    take = strides.read_take(scene, chosen)
-    goals = resolved(take.foot, take.cycle, take.goals)
-    if np.all(goals.locked):
-        raise CondyleError("everything is locked, so there is nothing to refine")
-    first, last = take.cycle.frames[[0, -1]]
-    whole = _whole(scene, chosen, take.cycle)
-    if goals.loop or whole is take.cycle:
-        return Plan(take.foot, whole, goals, partial(refine, take.foot, take.cycle, goals, workers=workers))
-    padded = strides.part_of(whole, (whole.frames >= first - _MARGIN) & (whole.frames <= last + _MARGIN))
-    ends = first - padded.frames[0], padded.frames[-1] - last
-    wider = replace(
-        goals,
-        locked=np.pad(goals.locked, (ends, (0, 0), (0, 0)), constant_values=True),
-        planted={index: np.pad(flags, ends) for index, flags in goals.planted.items()},
-    )
-    return Plan(take.foot, whole, goals, partial(refine, take.foot, padded, wider, workers=workers))
+    animation = strides.sample_animation(scene, chosen)
+    return Refining(animation, _whole(scene, chosen, animation.cycle), workers)
 
 
-def apply(scene: Any, made: Plan, found: Audit) -> checks.Check:
+def apply(scene: Any, work: Refining, refined: Cycle, *, wait: bool = False) -> checks.Check:
     """Writes the new action, and checks what Blender makes of it, with the other engine."""
-    chosen = _found_again(scene, made.foot)
-    poses = made.whole.configurations.copy()
-    poses[np.isin(made.whole.frames, found.cycle.frames)] = found.cycle.configurations
-    actions.write(scene, chosen, made.foot, replace(made.whole, configurations=poses), "refined")
-    return checks.start(scene, chosen, refined=made.goals)
+    chosen = _found_again(scene, work.animation.foot)
+    actions.write(scene, chosen, work.animation.foot, refined, "refined")
+    return checks.start(scene, chosen, refined=work.goals, wait=wait)
 
 
 def start_refining(scene: Any, workers: int | None = None) -> None:
-    made, uid = plan(scene, strides.foot_records(scene), workers), scene.session_uid
+    work, uid = refining(scene, strides.foot_records(scene), workers), scene.session_uid
 
-    def finish(found: Audit) -> None:
-        apply(_scene(uid), made, found)
-        events.remember("Refine Stride")
+    def finish(refined: Cycle) -> None:
+        apply(_scene(uid), work, refined)
+        events.push_undo("Refine Stride")
 
     tasks.stop(SEEKING)
-    tasks.start(REFINING, made.work, finish, telling=True)
+    tasks.start(checks.PANEL, REFINING, work, finish, telling=True)
 
 
-def start_seeking(scene: Any, record: Record) -> str | None:
+def start_seeking(scene: Any, record: CondyleJoint) -> str | None:
     """For the present frame. Gives a line for the user if that is all over at once."""
     state, name, threshold = (
         live.state_of(record),
         records.name_of(record),
-        fields.typed(scene.condyle_stride.threshold),
+        fields.from_float32(CondyleStride.of(scene).threshold),
     )
     if state.joint.max_raw is None:
         raise CondyleError(f"{name} has no current calibration, so it cannot be held to {threshold:g}; sweep it first")
@@ -97,12 +67,14 @@ def start_seeking(scene: Any, record: Record) -> str | None:
             locks = "" if free.all() else " with these locks"
             raise CondyleError(f"no pose of {name} near its seat was found to reach {threshold:g}{locks}")
         score = _put(_scene(uid), name, frame, found)
-        events.remember("Nearest Passing Pose")
+        events.push_undo("Nearest Passing Pose")
         turned = np.linalg.norm(wrapped(found[:3] - state.configuration[:3]))
         return f"{name} was turned by {turned:.1f}° on frame {frame}, and {score}"
 
     tasks.stop(REFINING)
-    return tasks.start(SEEKING, partial(nearest_pose, state.joint, state.configuration, free, threshold), finish)
+    return tasks.start(
+        checks.PANEL, SEEKING, partial(nearest_pose, state.joint, state.configuration, free, threshold), finish
+    )
 
 
 def _put(scene: Any, name: str, frame: int, configuration: Floats) -> str:
@@ -124,13 +96,13 @@ def _put(scene: Any, name: str, frame: int, configuration: Floats) -> str:
     return "is still not viable" if score is None else f"scores {score:.1f}"
 
 
-def _whole(scene: Any, chosen: Sequence[Record], cycle: Cycle) -> Cycle:
+def _whole(scene: Any, chosen: Sequence[CondyleJoint], cycle: Cycle) -> Cycle:
     """Over the scene's range too: new keys would bend the curves beside them, and constraints are turned off."""
     first, last = min(scene.frame_start, cycle.frames[0]), max(scene.frame_end, cycle.frames[-1])
     return cycle if last - first < len(cycle.frames) else strides.read(scene, chosen, np.arange(first, last + 1))[1]
 
 
-def _found_again(scene: Any, foot: Foot) -> list[Record]:
+def _found_again(scene: Any, foot: Foot) -> list[CondyleJoint]:
     chosen = [records.named(scene, name) for name in foot.names]
     for old, new in zip(foot.links, strides.read_foot(chosen).links, strict=True):
         if old.joint.fingerprint != new.joint.fingerprint:
@@ -142,11 +114,3 @@ def _scene(uid: int) -> Any:
     if bpy.context.scene.session_uid != uid:  # type: ignore[union-attr]
         raise CondyleError("the window shows another scene now, so nothing was written")
     return bpy.context.scene
-
-
-def stop(*_: Any) -> None:
-    tasks.stop(REFINING)
-    tasks.stop(SEEKING)
-
-
-HANDLERS = {"load_pre": stop}

@@ -1,38 +1,26 @@
 """From the scene to a foot and its cycle, as Blender evaluates them: keys, constraints, IK and all."""
 
 import warnings
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
-from dataclasses import dataclass, replace
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 
+from ..._api.strides import SampledAnimation, part_of
 from ..._arrays import Flags, Floats, Ints
 from ..._errors import CondyleError, CondyleWarning
 from ..._files.frame_ranges import among
-from ..._geometry.mesh import Mesh
 from ..._joints.pose import wrapped
 from ..._limits import MAX_FRAMES
 from ..._stride.contacts import loops
 from ..._stride.model import ROOT, Cycle, Foot, Goals, Link, carried
-from ..host import fields, meshes
+from ..host import fields, keys, meshes
 from ..joint import frames, joints, pose, records
-from ..joint.records import Record
+from ..joint.properties import CondyleJoint
+from .settings import CondyleStride, CondyleStrideJoint
 
-LAST_FRAME = 1_048_574
 # In degrees: poses that differ by less are one pose.
 _HELD = 1e-3
-
-
-@dataclass(frozen=True, eq=False)
-class Take:
-    """An animation as it was read. `halves` is (n - 1, links, 6): the poses halfway between its frames."""
-
-    foot: Foot
-    cycle: Cycle
-    halves: Floats
-    goals: Goals
 
 
 def carrier_of(obj: Any) -> Any:
@@ -44,32 +32,32 @@ def carrier_of(obj: Any) -> Any:
     return None
 
 
-def armature_of(record: Record) -> Any:
+def armature_of(record: CondyleJoint) -> Any:
     carrier = carrier_of(record.distal.object)
     return carrier and carrier.id_data
 
 
-def feet(scene: Any) -> dict[Any, list[Record]]:
+def feet(scene: Any) -> dict[Any, list[CondyleJoint]]:
     """By armature, its joints, toe by toe and proximal first. Joints that no armature moves are under None."""
-    found: dict[Any, list[Record]] = {}
+    found: dict[Any, list[CondyleJoint]] = {}
     # An underscore sorts after capitals, which would put III_mtp before II_mtp.
     for record in sorted(records.in_scene(scene), key=lambda each: records.name_of(each).replace("_", " ")):
         found.setdefault(armature_of(record), []).append(record)
     return {armature: _in_order(members) for armature, members in found.items()}
 
 
-def foot_records(scene: Any) -> list[Record]:
+def foot_records(scene: Any) -> list[CondyleJoint]:
     """The active joint, and all that its armature moves."""
     return feet(scene)[armature_of(records.required(scene))]
 
 
-def last_of_toes(chosen: Sequence[Record]) -> list[Record]:
+def last_of_toes(chosen: Sequence[CondyleJoint]) -> list[CondyleJoint]:
     proximal = [record.proximal.object for record in chosen]
     return [record for record in chosen if record.distal.object not in proximal]
 
 
 def frame_range(scene: Any) -> tuple[int, int]:
-    settings = scene.condyle_stride
+    settings = CondyleStride.of(scene)
     first, last = (settings.start, settings.end) if settings.use_range else (scene.frame_start, scene.frame_end)
     if last < first:
         raise CondyleError(f"the range ends at frame {last}, before it starts at frame {first}")
@@ -78,9 +66,9 @@ def frame_range(scene: Any) -> tuple[int, int]:
     return first, last
 
 
-def read_take(scene: Any, chosen: Sequence[Record]) -> Take:
+def sample_animation(scene: Any, chosen: Sequence[CondyleJoint]) -> SampledAnimation:
     """Over the stride's range. A loop whose first pose returns just after that range gets this frame too."""
-    (first, last), loop = frame_range(scene), {"closed": True, "open": False}.get(scene.condyle_stride.loop)
+    (first, last), loop = frame_range(scene), {"closed": True, "open": False}.get(CondyleStride.of(scene).loop)
     foot, both = read(scene, chosen, np.arange(2 * first, 2 * last + 3) / 2)
     cycle = Cycle(np.arange(first, last + 2), both.roots[::2], both.configurations[::2])
     if loop is False or not _closes_late(cycle, armature_of(chosen[0])) or not (loop or loops(cycle)):
@@ -90,14 +78,14 @@ def read_take(scene: Any, chosen: Sequence[Record]) -> Take:
             message = f"{link.joint.name}: its calibration is provisional, so its scores may be too high"
             warnings.warn(message, CondyleWarning, stacklevel=2)
     halves = both.configurations[1::2][: len(cycle.frames) - 1]
-    return Take(foot, cycle, halves, goals_of(scene, chosen, cycle.frames, loop))
+    return SampledAnimation(foot, cycle, halves, goals_of(scene, chosen, cycle.frames, loop))
 
 
-def read(scene: Any, chosen: Sequence[Record], times: Floats | Ints) -> tuple[Foot, Cycle]:
+def read(scene: Any, chosen: Sequence[CondyleJoint], times: Floats | Ints) -> tuple[Foot, Cycle]:
     foot, roots, poses = None, [], []
-    with keeping_frame(scene):
+    with keys.keeping_frame(scene):
         for time in times:
-            depsgraph = go_to(scene, time)
+            depsgraph = keys.go_to(scene, time)
             foot = foot or read_foot(chosen)
             bones = [frames.both(record, depsgraph) for record in chosen]
             for link, (proximal, distal) in zip(foot.links, bones, strict=True):
@@ -111,8 +99,8 @@ def read(scene: Any, chosen: Sequence[Record], times: Floats | Ints) -> tuple[Fo
     return foot or read_foot(chosen), Cycle(times, np.array(roots), np.array(poses))
 
 
-def read_foot(chosen: Sequence[Record]) -> Foot:
-    depsgraph, links = joints.current_depsgraph(), []
+def read_foot(chosen: Sequence[CondyleJoint]) -> Foot:
+    depsgraph, links = meshes.current_depsgraph(), []
     own = {obj for record in chosen for obj in joints.objects_of(record)}
     for index, record in enumerate(chosen):
         try:
@@ -121,28 +109,32 @@ def read_foot(chosen: Sequence[Record]) -> Foot:
             raise CondyleError(f"the joint {records.name_of(record)!r} is not ready: {error}") from error
         above = (at for at, other in enumerate(chosen[:index]) if other.distal.object == record.proximal.object)
         into_bone = np.linalg.inv(frames.placed(record, "distal", depsgraph).placement)
-        tip = record.id_data.condyle_stride.tip
+        tip = CondyleStrideJoint.of(record.id_data).tip
+        attached = (
+            meshes.read(obj, depsgraph).mesh.transformed(into_bone @ meshes.world_matrix(obj, depsgraph))
+            for obj in attached_to(record.distal.object, own)
+        )
         links.append(
             Link(
                 joint,
                 next(above, ROOT),
-                tuple(_attached(record.distal.object, own, into_bone, depsgraph)),
+                tuple(mesh for mesh in attached if len(mesh.faces)),
                 tip and carried(into_bone, meshes.world_matrix(tip, depsgraph)[:3, 3]),
             )
         )
     return Foot(tuple(links))
 
 
-def goals_of(scene: Any, chosen: Sequence[Record], times: Floats | Ints, loop: bool | None) -> Goals:
-    settings, ends = scene.condyle_stride, last_of_toes(chosen)
+def goals_of(scene: Any, chosen: Sequence[CondyleJoint], times: Floats | Ints, loop: bool | None) -> Goals:
+    settings, ends = CondyleStride.of(scene), last_of_toes(chosen)
     planted = {
         index: among(times, text, f"the planted frames of {records.name_of(record)}")
         for index, record in enumerate(chosen)
-        if (text := record.id_data.condyle_stride.planted.strip()) and record in ends
+        if (text := CondyleStrideJoint.of(record.id_data).planted.strip()) and record in ends
     }
     held = among(times, settings.locked_frames, "the locked frames")
     return Goals(
-        threshold=fields.typed(settings.threshold),
+        threshold=fields.from_float32(settings.threshold),
         ground=settings.ground if settings.use_ground else None,
         ground_motion=(settings.ground_motion[0], settings.ground_motion[1], 0.0),
         loop=loop,
@@ -152,27 +144,8 @@ def goals_of(scene: Any, chosen: Sequence[Record], times: Floats | Ints, loop: b
     )
 
 
-def locks_of(record: Record) -> Flags:
-    return np.array(record.id_data.condyle_stride.locked[:], dtype=bool)
-
-
-def part_of(cycle: Cycle, rows: slice | Flags) -> Cycle:
-    return replace(cycle, frames=cycle.frames[rows], roots=cycle.roots[rows], configurations=cycle.configurations[rows])
-
-
-def go_to(scene: Any, time: float) -> Any:
-    """Gives the depsgraph."""
-    scene.frame_set(int(time // 1), subframe=float(time % 1))
-    return joints.current_depsgraph()
-
-
-@contextmanager
-def keeping_frame(scene: Any) -> Iterator[None]:
-    frame, subframe = scene.frame_current, scene.frame_subframe
-    try:
-        yield
-    finally:
-        scene.frame_set(frame, subframe=subframe)
+def locks_of(record: CondyleJoint) -> Flags:
+    return np.array(CondyleStrideJoint.of(record.id_data).locked[:], dtype=bool)
 
 
 def _closes_late(cycle: Cycle, armature: Any) -> bool:
@@ -185,21 +158,18 @@ def _closes_late(cycle: Cycle, armature: Any) -> bool:
     return bool(nearer or (action and action.frame_range[1] == cycle.frames[-1]))
 
 
-def _attached(bone: Any, own: set[Any], into_bone: Floats, depsgraph: Any) -> Iterator[Mesh]:
-    """Meshes that hang from this one, or from its pose bone, and are no part of a joint."""
-    waiting = list(bone.children)
+def attached_to(bone: Any, own: set[Any]) -> list[Any]:
+    """The meshes that hang from this one, or from its pose bone, and are not among the joints' `own`."""
+    waiting = [obj for obj in bone.children if obj not in own]
     if bone.parent and bone.parent_type == "BONE":
-        waiting += [o for o in bone.parent.children if o.parent_type == "BONE" and o.parent_bone == bone.parent_bone]
+        beside = (o for o in bone.parent.children if o.parent_type == "BONE" and o.parent_bone == bone.parent_bone)
+        waiting += [obj for obj in beside if obj not in own]
     for obj in waiting:
-        if obj not in own:
-            waiting += obj.children
-            if obj.type == "MESH" and obj.users_scene and not obj.hide_viewport:
-                mesh = meshes.read(obj, depsgraph).mesh
-                if len(mesh.faces):
-                    yield mesh.transformed(into_bone @ meshes.world_matrix(obj, depsgraph))
+        waiting += [child for child in obj.children if child not in own]
+    return [obj for obj in waiting if obj.type == "MESH" and obj.users_scene and not obj.hide_viewport]
 
 
-def _in_order(members: list[Record]) -> list[Record]:
+def _in_order(members: list[CondyleJoint]) -> list[CondyleJoint]:
     distal = [record.distal.object for record in members]
     waiting, ordered = [r for r in members if r.proximal.object is None or r.proximal.object not in distal], []
     while waiting:

@@ -14,7 +14,7 @@ class CONDYLE_OT_strip_pointer(bpy.types.Operator):
     """Go to this frame and joint"""
 
     bl_idname, bl_label = "condyle.strip_pointer", "Go to Cell"
-    bl_options = {"INTERNAL"}  # noqa: RUF012
+    bl_options = {"INTERNAL"}
 
     def invoke(self, context: Any, event: Any) -> set[Any]:
         strip = heat_strip.strip_of(context)
@@ -57,7 +57,7 @@ class CONDYLE_GT_strip(bpy.types.Gizmo):
 class CONDYLE_GGT_strip(bpy.types.GizmoGroup):
     bl_idname, bl_label = "CONDYLE_GGT_strip", "Heat Strip"
     bl_space_type, bl_region_type = "VIEW_3D", "WINDOW"
-    bl_options = {"PERSISTENT", "SCALE"}  # noqa: RUF012
+    bl_options = {"PERSISTENT", "SCALE"}
 
     @classmethod
     def poll(cls, context: Any) -> bool:
@@ -69,5 +69,4 @@ class CONDYLE_GGT_strip(bpy.types.GizmoGroup):
         gizmo.use_tooltip = False
 
 
-CLASSES = (CONDYLE_OT_strip_pointer, CONDYLE_GT_strip, CONDYLE_GGT_strip)
 BUTTONS = {"LEFTMOUSE": CONDYLE_OT_strip_pointer}

@@ -3,14 +3,12 @@
 from typing import Any
 
 import bpy
-from bpy.props import BoolProperty, EnumProperty, IntProperty, StringProperty
 
 from ..._errors import CondyleError
-from ..._jobs.background import Entry
-from ..host import base, pictures, widgets
+from ..host import base, fields, pictures, tasks, widgets
 from ..joint import records
-from . import settings as sweep_settings
 from . import sweeps
+from .settings import CondyleSweepSettings
 
 _VARIATIONS = [
     ("prism", "Wider Prism", "Sweep again with two more steps at both ends of each translation, and compare"),
@@ -18,32 +16,32 @@ _VARIATIONS = [
 ]
 
 
-def joint_name_property() -> Any:
-    return StringProperty(name="Joint", description="If empty, the active one", options={"HIDDEN", "SKIP_SAVE"})
+def joint_name_property() -> str:
+    return fields.text("Joint", "If empty, the active one", options={"HIDDEN", "SKIP_SAVE"})
 
 
-def _entry_number() -> Any:
-    return IntProperty(name="Entry", description="Its number in the queue; 0 for all", options={"HIDDEN", "SKIP_SAVE"})
+def _entry_number() -> int:
+    return fields.integer("Entry", "Its number in the queue; 0 for all", options={"HIDDEN", "SKIP_SAVE"})
 
 
 class Queueing(base.Operator):
     """Queues work. Nothing in the scene changes until that is done, so there is nothing to undo."""
 
-    bl_options = {"REGISTER"}  # noqa: RUF012
+    bl_options = {"REGISTER"}
 
-    def queued(self, entries: list[Entry]) -> str | None:
+    def queued(self, entries: list[tasks.Task]) -> str | None:
         if not (self.properties.wait if self.properties.is_property_set("wait") else bpy.app.background):
             return None
-        sweeps.wait_for(entries)
+        tasks.wait_for(entries)
         for entry in entries:
-            for doubt in entry.outcome.doubts:
-                self.report({"WARNING"}, widgets.sentence(doubt))
+            for message in entry.outcome.warnings:
+                self.report({"WARNING"}, widgets.sentence(message))
         return "Wrote " + ", ".join(str(entry.outcome.figure or entry.outcome.result) for entry in entries)
 
 
-def wait_property() -> Any:
+def wait_property() -> bool:
     description = "Return only once it is finished. That is the default without a window"
-    return BoolProperty(name="Wait", description=description, options={"HIDDEN", "SKIP_SAVE"})
+    return fields.flag("Wait", description, options={"HIDDEN", "SKIP_SAVE"})
 
 
 class _Sweeping(Queueing):
@@ -51,7 +49,7 @@ class _Sweeping(Queueing):
     def obstacle(cls, context: Any) -> str | None:
         try:
             records.required(context.scene)
-            sweep_settings.plan_of(context.scene)
+            CondyleSweepSettings.of(context.scene).plan()
         except CondyleError as error:
             return widgets.sentence(error)
         return None
@@ -67,8 +65,8 @@ class CONDYLE_OT_sweep(_Sweeping):
     bl_label = "Sweep"
     bl_description = "Score every rotation of the joint in the background. An unfinished sweep carries on"
 
-    joint: joint_name_property()
-    wait: wait_property()
+    joint = joint_name_property()
+    wait = wait_property()
 
     def run(self, context: Any) -> str | None:
         return self.sweep(context.scene)
@@ -79,7 +77,7 @@ class CONDYLE_OT_sweep_all(_Sweeping):
     bl_label = "Sweep All Joints"
     bl_description = "Queue a sweep of every joint in the scene"
 
-    wait: wait_property()
+    wait = wait_property()
 
     def run(self, context: Any) -> str | None:
         entries, unready = [], []
@@ -99,9 +97,9 @@ class CONDYLE_OT_sensitivity(_Sweeping):
     bl_idname = "condyle.sensitivity"
     bl_label = "Sensitivity Run"
 
-    vary: EnumProperty(name="Vary", items=_VARIATIONS, options={"HIDDEN"})
-    joint: joint_name_property()
-    wait: wait_property()
+    vary = fields.choice("Vary", items=_VARIATIONS, options={"HIDDEN"})
+    joint = joint_name_property()
+    wait = wait_property()
 
     @classmethod
     def description(cls, context: Any, properties: Any) -> str:
@@ -116,19 +114,19 @@ class CONDYLE_OT_compare_results(Queueing):
     bl_label = "Compare"
     bl_description = "Map the difference between two sweeps, such as those of two individuals, and give their overlap"
 
-    wait: wait_property()
+    wait = wait_property()
 
     @classmethod
     def obstacle(cls, context: Any) -> str | None:
-        settings = context.scene.condyle_sweep
+        settings = CondyleSweepSettings.of(context.scene)
         return None if settings.first and settings.second else "Choose two result files first"
 
     def run(self, context: Any) -> str | None:
         return self.queued([sweeps.add_comparison(context.scene)])
 
 
-def _entries(number: int) -> list[Entry]:
-    return [sweeps.numbered(number)] if number else list(sweeps.queue.entries)
+def _entries(number: int) -> list[tasks.Task]:
+    return [sweeps.numbered(number)] if number else list(sweeps.listed())
 
 
 class CONDYLE_OT_cancel_sweep(Queueing):
@@ -136,11 +134,11 @@ class CONDYLE_OT_cancel_sweep(Queueing):
     bl_label = "Cancel"
     bl_description = "Stop now. What is finished is kept, so that it can be resumed"
 
-    entry: _entry_number()
+    entry = _entry_number()
 
     def run(self, context: Any) -> None:
         for entry in _entries(self.entry):
-            sweeps.queue.cancel(entry)
+            tasks.cancel(entry)
 
 
 class CONDYLE_OT_resume_sweep(Queueing):
@@ -148,8 +146,8 @@ class CONDYLE_OT_resume_sweep(Queueing):
     bl_label = "Resume"
     bl_description = "Carry on from where it stopped"
 
-    entry: _entry_number()
-    wait: wait_property()
+    entry = _entry_number()
+    wait = wait_property()
 
     def run(self, context: Any) -> str | None:
         entries = [entry for entry in _entries(self.entry) if entry.stopped]
@@ -165,12 +163,12 @@ class CONDYLE_OT_dismiss_sweep(Queueing):
     bl_label = "Dismiss"
     bl_description = "Take it off this list. Its files stay"
 
-    entry: _entry_number()
+    entry = _entry_number()
 
     def run(self, context: Any) -> None:
         for entry in _entries(self.entry):
             if not entry.pending:
-                sweeps.remove(entry)
+                tasks.remove(entry)
 
 
 class CONDYLE_OT_show_difference(Queueing):
@@ -178,7 +176,7 @@ class CONDYLE_OT_show_difference(Queueing):
     bl_label = "Show Difference Map"
     bl_description = "Open the difference map in a window of its own"
 
-    entry: _entry_number()
+    entry = _entry_number()
 
     @classmethod
     def obstacle(cls, context: Any) -> str | None:
@@ -189,15 +187,3 @@ class CONDYLE_OT_show_difference(Queueing):
         if not figures or not figures[-1].is_file():
             raise CondyleError("there is no difference map to show; run the comparison again")
         pictures.show(context, figures[-1])
-
-
-CLASSES = (
-    CONDYLE_OT_sweep,
-    CONDYLE_OT_sweep_all,
-    CONDYLE_OT_sensitivity,
-    CONDYLE_OT_compare_results,
-    CONDYLE_OT_cancel_sweep,
-    CONDYLE_OT_resume_sweep,
-    CONDYLE_OT_dismiss_sweep,
-    CONDYLE_OT_show_difference,
-)

@@ -3,13 +3,13 @@
 from typing import Any
 
 from ..._errors import CondyleError
-from ..._jobs.background import Entry, State
+from ..._jobs.background import State
 from ..._jobs.progress import duration, expected_seconds
 from ..._joints.pose import ANGLES
-from ..host import base, widgets
+from ..host import base, tasks, widgets
 from ..joint import joints, records
-from . import settings as sweep_settings
 from . import sweeps
+from .settings import CondyleSweepSettings
 
 _ICONS = {
     State.WAITING: "SORTTIME",
@@ -26,13 +26,12 @@ class CONDYLE_PT_sweep(base.Panel):
 
     @classmethod
     def poll(cls, context: Any) -> bool:
-        # Work that was queued from another file can still be watched and cancelled.
-        return bool(sweeps.queue.entries) or records.active(context.scene) is not None
+        # Work on a joint that has been removed can still be watched and cancelled.
+        return bool(sweeps.listed()) or records.active(context.scene) is not None
 
-    def draw(self, context: Any) -> None:
-        layout: Any = self.layout
+    def draw_panel(self, context: Any, layout: Any) -> None:
         scene = context.scene
-        _draw_settings(layout, scene.condyle_sweep)
+        _draw_settings(layout, CondyleSweepSettings.of(scene))
         try:
             _draw_cost(layout, context)
         except CondyleError as error:
@@ -42,7 +41,7 @@ class CONDYLE_PT_sweep(base.Panel):
         row.operator("condyle.sweep", icon="PLAY")
         if len(records.in_scene(scene)) > 1:
             row.operator("condyle.sweep_all", text="All Joints")
-        entries = sweeps.queue.entries
+        entries = sweeps.listed()
         if sum(entry.pending for entry in entries) > 1:
             layout.operator("condyle.cancel_sweep", text="Cancel All", icon="CANCEL")
         elif sum(entry.stopped for entry in entries) > 1:
@@ -56,18 +55,17 @@ class CONDYLE_PT_sweep(base.Panel):
 
 class _Subpanel(base.Panel):
     bl_parent_id = "CONDYLE_PT_sweep"
-    bl_options = {"DEFAULT_CLOSED"}  # noqa: RUF012
+    bl_options = {"DEFAULT_CLOSED"}
 
 
 class CONDYLE_PT_sensitivity(_Subpanel):
     bl_label = "Sensitivity"
 
-    def draw(self, context: Any) -> None:
-        layout: Any = self.layout
+    def draw_panel(self, context: Any, layout: Any) -> None:
         column = layout.column(align=True)
         column.operator("condyle.sensitivity", text="Wider Prism").vary = "prism"
         column.operator("condyle.sensitivity", text="Other Formula").vary = "formula"
-        widgets.form(layout, context.scene.condyle_sweep, "first", "second")
+        widgets.form(layout, CondyleSweepSettings.of(context.scene), "first", "second")
         layout.operator("condyle.compare_results", text="Compare Results")
 
 
@@ -75,11 +73,10 @@ class CONDYLE_PT_sweep_options(_Subpanel):
     bl_label = "Engine and Folder"
     bl_order = 1
 
-    def draw(self, context: Any) -> None:
-        layout: Any = self.layout
-        widgets.form(layout, context.scene.condyle_sweep, "engine", "workers", "folder")
+    def draw_panel(self, context: Any, layout: Any) -> None:
+        widgets.form(layout, CondyleSweepSettings.of(context.scene), "engine", "workers", "folder")
         try:
-            folder = sweep_settings.folder_of(context.scene)
+            folder = CondyleSweepSettings.of(context.scene).results_folder()
         except CondyleError as error:
             widgets.wrapped(layout, context, widgets.sentence(error), icon="ERROR")
             return
@@ -87,7 +84,7 @@ class CONDYLE_PT_sweep_options(_Subpanel):
             layout.operator("wm.path_open", text="Open Results Folder", icon="FILE_FOLDER").filepath = str(folder)
 
 
-def _draw_settings(layout: Any, settings: Any) -> None:
+def _draw_settings(layout: Any, settings: CondyleSweepSettings) -> None:
     column = widgets.form(layout)
     column.prop(settings, "step", text="Step (°)")
     column.prop(settings, "refine")
@@ -104,7 +101,7 @@ def _draw_settings(layout: Any, settings: Any) -> None:
 
 def _draw_cost(layout: Any, context: Any) -> None:
     scene = context.scene
-    plan, record = sweep_settings.plan_of(scene), records.required(scene)
+    plan, record = CondyleSweepSettings.of(scene).plan(), records.required(scene)
     if (prism := records.stored_prism(record)) is None:
         raise CondyleError("fit the joint's frames first")
     rays = None
@@ -112,7 +109,11 @@ def _draw_cost(layout: Any, context: Any) -> None:
         rays = sum(len(patch.vertices) for patch in engine.joint.in_frames[record.rays_from == "distal"].patches)
     count, translations = plan.grid.count, len(prism.translations)
     seconds = expected_seconds(
-        plan.grid, scene.condyle_sweep.engine, sweep_settings.workers_of(scene), rays, translations
+        plan.grid,
+        CondyleSweepSettings.of(scene).engine,
+        CondyleSweepSettings.of(scene).worker_count(),
+        rays,
+        translations,
     )
     column = layout.column(align=True)
     widgets.wrapped(column, context, f"{count:,} rotations")
@@ -121,18 +122,17 @@ def _draw_cost(layout: Any, context: Any) -> None:
     widgets.wrapped(column, context, f"About {' to '.join(map(duration, seconds))}{then}")
 
 
-def _draw_entry(box: Any, context: Any, entry: Entry) -> None:
+def _draw_entry(box: Any, context: Any, entry: tasks.Task) -> None:
     row = box.row(align=True)
-    name, _, details = entry.label.rpartition(": ")
-    row.label(text=name or details, icon=_ICONS[entry.state], translate=False)
+    row.label(text=entry.label, icon=_ICONS[entry.state], translate=False)
     if entry.state is not State.RUNNING:
         operator = "condyle.cancel_sweep" if entry.pending else "condyle.dismiss_sweep"
         row.operator(operator, text="", icon="X", emboss=False).entry = entry.number
     if entry.state is State.WAITING:
-        widgets.wrapped(box, context, f"{details}; waiting")
+        widgets.wrapped(box, context, f"{entry.details}; waiting" if entry.details else "Waiting")
         return
-    if name:
-        widgets.wrapped(box, context, details)
+    if entry.details:
+        widgets.wrapped(box, context, entry.details)
     if entry.state is State.DONE:
         _draw_outcome(box, context, entry)
     elif progress := entry.progress:
@@ -150,13 +150,10 @@ def _draw_entry(box: Any, context: Any, entry: Entry) -> None:
         box.operator("condyle.resume_sweep", icon="PLAY").entry = entry.number
 
 
-def _draw_outcome(box: Any, context: Any, entry: Entry) -> None:
+def _draw_outcome(box: Any, context: Any, entry: tasks.Task) -> None:
     for finding in entry.outcome.findings:
         widgets.wrapped(box, context, finding)
-    for doubt in entry.outcome.doubts:
-        widgets.wrapped(box, context, widgets.sentence(doubt), icon="ERROR")
+    for message in entry.outcome.warnings:
+        widgets.wrapped(box, context, widgets.sentence(message), icon="ERROR")
     if entry.outcome.figure:
         box.operator("condyle.show_difference", icon="IMAGE_DATA").entry = entry.number
-
-
-CLASSES = (CONDYLE_PT_sweep, CONDYLE_PT_sensitivity, CONDYLE_PT_sweep_options)

@@ -4,9 +4,10 @@ from typing import Any
 
 from ..._joints.pose import DEGREES_OF_FREEDOM
 from ..host import base, widgets
-from ..joint import records
+from ..joint import records, ui
 from . import search_settings, sweeps
 from .operators import Queueing, joint_name_property, wait_property
+from .search_settings import CondyleSearchSettings
 
 
 class CONDYLE_OT_search(Queueing):
@@ -14,12 +15,12 @@ class CONDYLE_OT_search(Queueing):
     bl_label = "Search"
     bl_description = "Breed new poses from the viable ones known, after APSE. An unfinished search carries on"
 
-    joint: joint_name_property()
-    wait: wait_property()
+    joint = joint_name_property()
+    wait = wait_property()
 
     @classmethod
     def obstacle(cls, context: Any) -> str | None:
-        return base.JointOperator.obstacle(context)
+        return ui.JointOperator.obstacle(context)
 
     def run(self, context: Any) -> str | None:
         scene = context.scene
@@ -30,11 +31,10 @@ class CONDYLE_OT_search(Queueing):
 class CONDYLE_PT_search(base.Panel):
     bl_label = "Search Without a Grid"
     bl_parent_id = "CONDYLE_PT_sweep"
-    bl_options = {"DEFAULT_CLOSED"}  # noqa: RUF012
+    bl_options = {"DEFAULT_CLOSED"}
 
-    def draw(self, context: Any) -> None:
-        layout: Any = self.layout
-        settings = context.scene.condyle_search
+    def draw_panel(self, context: Any, layout: Any) -> None:
+        settings = CondyleSearchSettings.of(context.scene)
         widgets.form(layout, settings, "budget", "start", *["table"] * (settings.start == "table"))
         layout.label(text="A viable pose also needs:")
         column = layout.column(align=True)
@@ -52,11 +52,10 @@ class CONDYLE_PT_search(base.Panel):
 class CONDYLE_PT_search_options(base.Panel):
     bl_label = "Bounds and Options"
     bl_parent_id = "CONDYLE_PT_search"
-    bl_options = {"DEFAULT_CLOSED"}  # noqa: RUF012
+    bl_options = {"DEFAULT_CLOSED"}
 
-    def draw(self, context: Any) -> None:
-        layout: Any = self.layout
-        settings, column = context.scene.condyle_search, layout.column(align=True)
+    def draw_panel(self, context: Any, layout: Any) -> None:
+        settings, column = CondyleSearchSettings.of(context.scene), layout.column(align=True)
         for name in DEGREES_OF_FREEDOM:
             split = column.split(factor=0.25, align=True)
             split.label(text=name.upper())
@@ -68,6 +67,3 @@ class CONDYLE_PT_search_options(base.Panel):
         column.prop(settings, "seed", text="Seed")
         for name in ("resolution", "restarts", "climb"):
             column.prop(settings, name)
-
-
-CLASSES = (CONDYLE_OT_search, CONDYLE_PT_search, CONDYLE_PT_search_options)

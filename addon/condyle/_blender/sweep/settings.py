@@ -5,7 +5,6 @@ from typing import Any
 
 import bpy
 import platformdirs
-from bpy.props import BoolProperty, EnumProperty, FloatProperty, FloatVectorProperty, IntProperty
 
 from ..._explore.grid import Grid
 from ..._explore.sweep.plan import REFINE_THRESHOLD, Plan
@@ -27,29 +26,25 @@ _ENGINES = [
 ]
 
 
-def _range(name: str, label: str, reach: float) -> Any:
+def _range(name: str, label: str, reach: float) -> list[float]:
     wraps = "" if name == "abad" else " It may wrap, as from 150 to -150."
-    return FloatVectorProperty(
-        name=label,
-        description=f"Degrees, from the first up to but without the second.{wraps} Equal ends hold the angle fixed",
+    return fields.numbers(
+        label,
+        f"Degrees, from the first up to but without the second.{wraps} Equal ends hold the angle fixed",
         size=2,
         default=getattr(Grid, name),
         min=-reach,
         max=reach,
         step=500,
         precision=1,
-        options=set(),
     )
 
 
-def _path(name: str, description: str, subtype: Any) -> Any:
-    return fields.path_property(name=name, description=description, subtype=subtype)
-
-
-class CondyleSweepSettings(bpy.types.PropertyGroup):
-    step: FloatProperty(
-        name="Step",
-        description="Degrees between rotations. The paper's is 5",
+class CondyleSweepSettings(fields.Group):
+    attached_as = "Scene.condyle_sweep"
+    step = fields.number(
+        "Step",
+        "Degrees between rotations. The paper's is 5",
         default=Grid.step,
         min=0.01,
         soft_min=1,
@@ -57,55 +52,41 @@ class CondyleSweepSettings(bpy.types.PropertyGroup):
         max=360,
         step=100,
         precision=1,
-        options=set(),
     )
-    limited: BoolProperty(
-        name="Limit Ranges", description="Sweep only part of pose space, which gives provisional scores", options=set()
-    )
-    fe: _range("fe", "FE", 360)
-    abad: _range("abad", "ABAD", 90)
-    lar: _range("lar", "LAR", 360)
-    refine: EnumProperty(name="Refine", items=_REFINEMENTS, options=set())
-    refine_threshold: FloatProperty(
-        name="From Score",
-        description="Refine where the score is this and up. The paper's is 85",
+    limited = fields.flag("Limit Ranges", "Sweep only part of pose space, which gives provisional scores")
+    fe = _range("fe", "FE", 360)
+    abad = _range("abad", "ABAD", 90)
+    lar = _range("lar", "LAR", 360)
+    refine = fields.choice("Refine", items=_REFINEMENTS)
+    refine_threshold = fields.number(
+        "From Score",
+        "Refine where the score is this and up. The paper's is 85",
         default=REFINE_THRESHOLD,
         min=1,
         max=100,
         step=100,
         precision=0,
-        options=set(),
     )
-    engine: EnumProperty(name="Engine", items=_ENGINES, options=set())
-    workers: IntProperty(
-        name="Workers", description="Processes to use; 0 for one on each core", min=0, max=MAX_WORKERS, options=set()
+    engine = fields.choice("Engine", items=_ENGINES)
+    workers = fields.integer("Workers", "Processes to use; 0 for one on each core", min=0, max=MAX_WORKERS)
+    folder = fields.path(
+        "Folder", f"Where results go. If empty: {_FOLDER}, beside this .blend file", subtype="DIR_PATH"
     )
-    folder: _path("Folder", f"Where results go. If empty: {_FOLDER}, beside this .blend file", "DIR_PATH")
-    first: _path("First", "The result to compare with", "FILE_PATH")
-    second: _path("Second", "The result whose difference from the first is mapped", "FILE_PATH")
+    first = fields.path("First", "The result to compare with")
+    second = fields.path("Second", "The result whose difference from the first is mapped")
 
+    def plan(self) -> Plan:
+        ranges: list[Any] = [[round(end, _DECIMALS) for end in getattr(self, name)] for name in ANGLES]
+        grid = Grid(round(self.step, _DECIMALS), *(ranges if self.limited else ()))
+        return Plan(grid, None if self.refine == "none" else self.refine, round(self.refine_threshold, _DECIMALS))
 
-CLASSES = (CondyleSweepSettings,)
-PROPERTIES = {"Scene.condyle_sweep": bpy.props.PointerProperty(type=CondyleSweepSettings)}
+    def worker_count(self) -> int:
+        return self.workers or usable_cores()
 
-
-def plan_of(scene: Any) -> Plan:
-    settings = scene.condyle_sweep
-    ranges: list[Any] = [[round(end, _DECIMALS) for end in getattr(settings, name)] for name in ANGLES]
-    grid = Grid(round(settings.step, _DECIMALS), *(ranges if settings.limited else ()))
-    return Plan(
-        grid, None if settings.refine == "none" else settings.refine, round(settings.refine_threshold, _DECIMALS)
-    )
-
-
-def workers_of(scene: Any) -> int:
-    return scene.condyle_sweep.workers or usable_cores()
-
-
-def folder_of(scene: Any) -> Path:
-    """A scene that was never saved has no folder of its own, and a temporary one would lose hours of work."""
-    if chosen := scene.condyle_sweep.folder:
-        return fields.path_of(chosen, "a folder").resolve()
-    if bpy.data.filepath:
-        return Path(bpy.data.filepath).parent / _FOLDER
-    return platformdirs.user_data_path("condyle", appauthor=False) / "results"
+    def results_folder(self) -> Path:
+        """A scene that was never saved has no folder of its own, and a temporary one would lose hours of work."""
+        if chosen := self.folder:
+            return fields.path_of(chosen, "a folder").resolve()
+        if bpy.data.filepath:
+            return Path(bpy.data.filepath).parent / _FOLDER
+        return platformdirs.user_data_path("condyle", appauthor=False) / "results"

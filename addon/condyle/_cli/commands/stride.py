@@ -3,15 +3,15 @@
 import argparse
 import json
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
+from ..._blender.api import check_stride, refine_stride
 from ..._blender.command import is_blend, opened_blend, silenced_blender
-from ..._errors import CondyleError
+from ..._errors import CondyleError, say
 from ..._files.atomic import check_outputs
 from ..arguments import Commands
 
-if TYPE_CHECKING:
-    from ..._stride.audit import Audit
+_PASSED_ON = ("rig", "action", "frames", "threshold", "ground", "loop", "csv")
 
 
 def add(commands: Commands) -> None:
@@ -44,33 +44,27 @@ def _add_common(parser: argparse.ArgumentParser) -> None:
 
 def run_check(args: argparse.Namespace) -> int:
     check_outputs([args.csv], [args.file])
-    with opened_blend(args.file):
-        from ..._blender.stride import checks
-
-        with silenced_blender():
-            audit = checks.finish(checks.start(*_prepared(args)))
-    _report(args, audit, {})
-    return _verdict(audit.headline if audit.failing.any() else None)
+    with opened_blend(args.file), silenced_blender():
+        found = check_stride(**{name: getattr(args, name) for name in _PASSED_ON})
+    _print(found, as_json=args.json)
+    return _verdict(None if found["passed"] else found["headline"])
 
 
 def run_refine(args: argparse.Namespace) -> int:
     output = _output(args)
-    with opened_blend(args.file):
-        from ..._blender.host import saving
-        from ..._blender.stride import checks, repairs, strides
-
-        with silenced_blender():
-            scene, chosen = _prepared(args)
-            _lock(args, scene, chosen)
-            plan = repairs.plan(scene, chosen, args.workers)
-            audit = checks.finish(repairs.apply(scene, plan, plan.work()))
-            action = strides.armature_of(chosen[0]).animation_data.action.name
-            saving.save_copy(output)
-    _report(args, audit, {"passed": not audit.faults, "output": str(output), "action": action})
+    options = {name: getattr(args, name) for name in (*_PASSED_ON, "lock", "lock_frames", "workers")}
+    with opened_blend(args.file), silenced_blender():
+        found = refine_stride(output, **options)
+    _print(found, as_json=args.json)
     if not args.json:
-        print(f"Wrote the action {action!r} to {output}")
-    unmended = dict.fromkeys(fault.joint for fault in audit.faults)
+        print(f"Wrote the action {found['action']!r} to {output}")
+    unmended = dict.fromkeys(fault["joint"] for fault in found["faults"])
     return _verdict(f"could not mend {', '.join(unmended)}" if unmended else None)
+
+
+def _print(found: dict[str, Any], *, as_json: bool) -> None:
+    lines = [*(fault["message"] for fault in found["faults"]), found["headline"]]
+    print(json.dumps(found) if as_json else "\n".join(lines))
 
 
 def _output(args: argparse.Namespace) -> Path:
@@ -83,88 +77,7 @@ def _output(args: argparse.Namespace) -> Path:
     return output
 
 
-def _prepared(args: argparse.Namespace) -> tuple[Any, list[Any]]:
-    """The scene with the command's settings, and the foot's joints."""
-    import bpy
-
-    from ..._blender.stride import strides
-    from ..._stride.model import Goals
-
-    scene: Any = bpy.context.scene
-    feet = {armature.name if armature else "none": chosen for armature, chosen in strides.feet(scene).items()}
-    if not feet:
-        raise CondyleError(f"{args.file} has no joints in its scene {scene.name!r}")
-    name = args.rig or next(iter(feet))
-    if name not in feet or (args.rig is None and len(feet) > 1):
-        raise CondyleError(f"name the foot's armature with --rig; those with joints are {', '.join(feet)}")
-    if args.action is not None:
-        _assign(strides.armature_of(feet[name][0]), args.action)
-    settings = scene.condyle_stride
-    # Blender would clamp what Goals refuses.
-    Goals(threshold=settings.threshold if args.threshold is None else args.threshold, ground=args.ground)
-    if args.threshold is not None:
-        settings.threshold = args.threshold
-    if args.ground is not None:
-        settings.use_ground, settings.ground = True, args.ground
-    if args.frames:
-        if max(map(abs, args.frames)) > strides.LAST_FRAME:
-            raise CondyleError(f"Blender's frames end at {strides.LAST_FRAME:,}")
-        settings.use_range, (settings.start, settings.end) = True, args.frames
-    settings.loop = args.loop or settings.loop
-    return scene, feet[name]
-
-
-def _assign(armature: Any, name: str) -> None:
-    import bpy
-
-    from ..._blender.host import keys
-
-    action: Any = bpy.data.actions.get(name)
-    if action is None or armature is None:
-        raise CondyleError(
-            f"there is no action {name!r} for it; the actions are {', '.join(bpy.data.actions.keys()) or 'none'}"
-        )
-    animation = armature.animation_data_create()
-    if animation.action:
-        animation.action.use_fake_user = True
-    animation.action = action
-    if getattr(action, "slots", None) and animation.action_slot is None:
-        animation.action_slot = action.slots[0]
-    if not any(curve.data_path.startswith("pose.") for curve in keys.curves_of(armature)):
-        raise CondyleError(f"the action {name!r} animates no pose bone of {armature.name!r}")
-
-
-def _lock(args: argparse.Namespace, scene: Any, chosen: list[Any]) -> None:
-    from ..._joints.pose import DEGREES_OF_FREEDOM
-
-    by_name = {record.id_data.name: record.id_data.condyle_stride for record in chosen}
-    for text in args.lock:
-        name, _, listed = (text, "", "") if text in by_name or ":" not in text else text.rpartition(":")
-        if name not in by_name:
-            raise CondyleError(f"--lock: there is no joint named {name!r}; the joints are {', '.join(by_name)}")
-        for axis in listed.split(",") if listed else DEGREES_OF_FREEDOM:
-            if axis not in DEGREES_OF_FREEDOM:
-                raise CondyleError(f"--lock: {axis!r} is not one of {', '.join(DEGREES_OF_FREEDOM)}")
-            by_name[name].locked[DEGREES_OF_FREEDOM.index(axis)] = True
-    if args.lock_frames:
-        settings = scene.condyle_stride
-        settings.locked_frames = ", ".join(filter(None, (settings.locked_frames, args.lock_frames)))
-
-
-def _report(args: argparse.Namespace, audit: "Audit", more: dict[str, Any]) -> None:
-    from ..._files.stride_table import write_stride
-
-    if args.csv:
-        write_stride(args.csv, audit)
-    if args.json:
-        print(json.dumps(audit.summary() | more))
-    else:
-        print(*(fault.message for fault in audit.faults), audit.headline, sep="\n")
-
-
 def _verdict(failure: str | None) -> int:
-    from .. import say
-
     if failure:
         say(failure)
     return int(bool(failure))

@@ -62,7 +62,7 @@ def test_figures_and_tables_follow_the_panel(opened, tmp_path):
 
 
 def test_motion_becomes_keyframes_and_a_gap_holds(fresh_scene, record, toe, tmp_path, monkeypatch):
-    monkeypatch.setattr(measured.chores, "start", lambda *_: None)  # scoring has its own tests, and would compile
+    monkeypatch.setattr(measured.tasks, "start", lambda *_: None)  # scoring has its own tests, and would compile
     (tmp_path / "a.csv").write_text(
         "frame,fe,abad,lar,tx,ty,tz\n5,178,1,2,12,0,1\n6,-179,3,4,13,1,0\n7,,,,,,\n8,-150,0,0,12,0,0"
     )

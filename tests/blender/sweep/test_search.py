@@ -5,7 +5,6 @@ import pytest
 import condyle
 from condyle._blender.joint import joints, live, pose, records
 from condyle._blender.results import pose_map
-from condyle._blender.sweep import sweeps
 
 
 @pytest.mark.filterwarnings("ignore::condyle.CondyleWarning")
@@ -20,13 +19,10 @@ def test_a_hip_is_refitted_scored_live_and_searched_from_its_pose(fresh_scene, t
     settings = fresh_scene.condyle_search
     settings.budget, settings.start, settings.lar_mode = 600, "pose", "hold"
     settings.tx_mode, settings.tx = "limit", (50, 60)
-    try:
-        with pytest.raises(RuntimeError, match="bounds exclude every pose"):
-            bpy.ops.condyle.search()
-        settings.tx = (-0.5, 0.5)
+    with pytest.raises(RuntimeError, match="bounds exclude every pose"):
         bpy.ops.condyle.search()
-    finally:
-        sweeps.unregister()
+    settings.tx = (-0.5, 0.5)
+    bpy.ops.condyle.search()
     result = condyle.load_result(*tmp_path.glob("generated_hip_search_*.condyle"))
     np.testing.assert_allclose(result.configurations[0], [10, 0, 5, 0, 0, 0], atol=1e-3)
     assert np.ptp(result.rotations[:, 2]) == 0

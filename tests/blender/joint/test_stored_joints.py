@@ -19,7 +19,7 @@ from condyle._joints.pose import DEGREES_OF_FREEDOM
 from condyle._samples.calibrations import calibrated
 from condyle._samples.joints import sample_joint
 
-RIGS = Path(__file__).parents[2] / "sample_rigs"
+RIGS = Path(__file__).parents[3] / "sample_rigs"
 
 
 def one_pair(kind, **choices):

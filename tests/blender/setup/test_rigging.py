@@ -27,14 +27,14 @@ def test_raw_ostrich_scans_become_a_working_joint(shared_data, ostrich):
     assert next_step(record) == "Choose the proximal bone under Bones"
     for role, (name, click) in zip(records.ROLES, CLICKS.items(), strict=True):
         bpy.ops.condyle.import_bone(role=role, filepath=str(shared_data / "ostrich_raw" / f"{name}.stl"))
-        original = getattr(record, role).object
+        original = record.bone(role).object
         vertices = scenes.world_vertices(original)
         assert "inner_shells" in [defect.kind for defect in bones.last_check(record, role)]
         bpy.ops.condyle.clean_bone(role=role)
         assert not [defect for defect in bones.last_check(record, role) if defect.kind != "uneven_density"]
         assert np.array_equal(scenes.world_vertices(original), vertices)
-        bpy.ops.condyle.grow_patch(role=role, face=face_at(getattr(record, role).object, click))
-        found = joints.patches_of(record, frames.placed(record, role, joints.current_depsgraph()), None)
+        bpy.ops.condyle.grow_patch(role=role, face=face_at(record.bone(role).object, click))
+        found = joints.patches_of(record, frames.placed(record, role, meshes.current_depsgraph()), None)
         # The animal's left, which is medial on this limb, is at -Z in both scans.
         if found["medial"].centroid[2] > found["lateral"].centroid[2]:
             bpy.ops.condyle.swap_patches(role=role)

@@ -10,15 +10,16 @@ import pytest
 from mathutils import Matrix, Vector
 
 import condyle
+from condyle._blender.host import meshes
 from condyle._blender.ik import ik_motion, ik_rigs
-from condyle._blender.joint import armatures, importing, joints, pose, records
+from condyle._blender.joint import armatures, importing, pose, records
 from condyle._blender.stride import actions, strides
 from condyle._files.motion.point_tracks import read_point_tracks
 from condyle._samples import walk
 from condyle._samples.foot import NOTICE, deinonychus
 from condyle._stride.model import placements
 
-SHIPPED = Path(__file__).parents[2] / "sample_rigs" / "generated_deinonychus.blend"
+SHIPPED = Path(__file__).parents[3] / "sample_rigs" / "generated_deinonychus.blend"
 FRAMES = np.array([1, 27, 48])
 
 
@@ -73,7 +74,7 @@ def test_the_ik_rig_takes_over_again_after_its_motion_was_refined():
     bpy.ops.condyle.drive_ik(on=True)
     chosen = strides.foot_records(scene)
     actions.write(scene, chosen, strides.read_foot(chosen), walk.stored_cycle("refined"), "refined")
-    assert not ik_rigs.puppet_of(fk).driving
+    assert not ik_rigs.ik_rig_of(fk).driving
     assert_walks(scene, "refined")
     bpy.ops.condyle.drive_ik(on=True)
     assert_walks(scene, "rough", degrees=0.2)
@@ -112,7 +113,7 @@ def toe(fresh_scene):
 
 def tip_of(toe):
     """The claw's point, which is its vertex farthest from its own origin."""
-    joints.current_depsgraph()
+    meshes.current_depsgraph()
     claw = toe[-1].distal.object
     return claw.matrix_world @ max((vertex.co for vertex in claw.data.vertices), key=lambda co: co.length)
 
@@ -123,19 +124,19 @@ def test_a_tip_follows_its_target_and_the_transfer_keeps_it_there(fresh_scene, t
     fk.matrix_world = Matrix.Translation((3, 4, 5)) @ Matrix.Rotation(1, 4, "X") @ Matrix.Scale(scale, 4)
     start, before = tip_of(toe), [pose.configuration_of(record) for record in toe]
     bpy.ops.condyle.build_ik()
-    puppet, near = ik_rigs.puppet_of(fk), 0.5 * abs(scale)
+    ik_rig, near = ik_rigs.ik_rig_of(fk), 0.5 * abs(scale)
     assert np.array([pose.configuration_of(record) for record in toe]) == pytest.approx(np.array(before), abs=0.02)
-    target = puppet.toes[0].target
+    target = ik_rig.toes[0].target
     assert (target.location - start).length < near
     goal = start + fk.matrix_world.to_3x3() @ Vector((20, 25, 6))
     target.location = goal
-    puppet.metatarsus.rotation_euler.x = 0.1
+    ik_rig.metatarsus.rotation_euler.x = 0.1
     assert (tip_of(toe) - goal).length < near
     driven = tip_of(toe)
     fresh_scene.frame_end = 2
     bpy.ops.condyle.transfer_ik()
     target.location = start
-    assert not puppet.driving
+    assert not ik_rig.driving
     assert (tip_of(toe) - driven).length < near / 100
     for record, first in zip(toe, before, strict=True):
         # Bones turn about the condyles' centre, so they keep their distance from it.
@@ -149,14 +150,14 @@ def test_toes_that_were_rigged_apart_become_one_foot(fresh_scene, toe):
     toe[1].distal.object.select_set(True)
     bpy.ops.condyle.join_toes()
     bpy.ops.condyle.build_ik()
-    assert [each.name for each in ik_rigs.puppet_of(armatures.required_controls(other).rig).toes] == ["III", "II_mtp"]
+    assert [each.name for each in ik_rigs.ik_rig_of(armatures.required_controls(other).rig).toes] == ["III", "II_mtp"]
     assert (tip_of(toe) - start).length < 0.1
 
 
 def test_tracks_move_the_targets(fresh_scene, toe, tmp_path):
     bpy.ops.condyle.build_ik()
-    puppet, start, path = (
-        ik_rigs.puppet_of(armatures.required_controls(toe[0]).rig),
+    ik_rig, start, path = (
+        ik_rigs.ik_rig_of(armatures.required_controls(toe[0]).rig),
         tip_of(toe),
         tmp_path / "tracks.csv",
     )
@@ -166,21 +167,21 @@ def test_tracks_move_the_targets(fresh_scene, toe, tmp_path):
     assert (fresh_scene.frame_start, fresh_scene.frame_end) == (5, 7)
     fresh_scene.frame_set(7)
     assert (tip_of(toe) - start - Vector((-8, -10, 2))).length < 0.5
-    assert puppet.metatarsus.location[:] == pytest.approx((2, 0, 0), abs=1e-4)
-    assert puppet.metatarsus.rotation_euler[:] == pytest.approx((0, 0, np.radians(4)), abs=1e-6)
+    assert ik_rig.metatarsus.location[:] == pytest.approx((2, 0, 0), abs=1e-4)
+    assert ik_rig.metatarsus.rotation_euler[:] == pytest.approx((0, 0, np.radians(4)), abs=1e-6)
 
 
 def test_tracks_that_fit_no_target_or_lie_out_of_reach_are_named(fresh_scene, toe, tmp_path):
     bpy.ops.condyle.build_ik()
-    puppet, path = ik_rigs.puppet_of(armatures.required_controls(toe[0]).rig), tmp_path / "tracks.csv"
+    ik_rig, path = ik_rigs.ik_rig_of(armatures.required_controls(toe[0]).rig), tmp_path / "tracks.csv"
     path.write_text("knee_x,knee_y,knee_z\n1,2,3\n")
     with pytest.raises(RuntimeError, match="the targets are metatarsus, III"):
         bpy.ops.condyle.import_tracks(filepath=str(path))
     path.write_text("knee_x,knee_y,knee_z,III_x,III_y,III_z\n1,2,3,900,0,0\n")
     with pytest.warns(condyle.CondyleWarning, match="left out: knee"):
-        ik_motion.follow_tracks(fresh_scene, puppet, read_point_tracks(path, "mm"), scale=1, y_up=False, relative=False)
+        ik_motion.follow_tracks(fresh_scene, ik_rig, read_point_tracks(path, "mm"), scale=1, y_up=False, relative=False)
     with pytest.warns(condyle.CondyleWarning, match="toe III does not reach its target in 1 of the frames"):
-        ik_motion.transfer(fresh_scene, puppet, np.array([1]), "far")
-    puppet.metatarsus.scale = 2, 2, 2
+        ik_motion.transfer(fresh_scene, ik_rig, np.array([1]), "far")
+    ik_rig.metatarsus.scale = 2, 2, 2
     with pytest.raises(RuntimeError, match="was scaled"):
         bpy.ops.condyle.transfer_ik()

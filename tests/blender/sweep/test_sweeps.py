@@ -6,9 +6,10 @@ import numpy as np
 import pytest
 
 import condyle
+from condyle._blender.host import tasks
 from condyle._blender.joint import importing, joints, records
-from condyle._blender.sweep import settings as sweep_settings
 from condyle._blender.sweep import sweeps
+from condyle._blender.sweep.settings import CondyleSweepSettings
 from condyle._files.checkpoint import Checkpoint
 from condyle._jobs.background import State
 from condyle._samples.joints import sample_joint
@@ -21,8 +22,7 @@ def settings(fresh_scene, tmp_path):
     settings = fresh_scene.condyle_sweep
     settings.step, settings.workers, settings.limited, settings.folder = 30, 1, True, str(tmp_path)
     settings.fe, settings.abad, settings.lar = (-60, 30), (0, 0), (0, 60)
-    yield settings
-    sweeps.unregister()
+    return settings
 
 
 def test_a_queue_from_an_unsaved_scene_verifies_calibrates_and_outlives_a_failure(settings, fresh_scene, tmp_path):
@@ -33,7 +33,7 @@ def test_a_queue_from_an_unsaved_scene_verifies_calibrates_and_outlives_a_failur
     blocked.write_text("notes")
     with pytest.raises(RuntimeError, match=r"generated_toe.*it was kept"):
         bpy.ops.condyle.sweep_all()
-    assert [entry.state for entry in sweeps.queue.entries] == [State.FAILED, State.DONE]
+    assert [entry.state for entry in sweeps.listed()] == [State.FAILED, State.DONE]
     assert (blocked.read_text(), records.calibration_of(first)) == ("notes", None)
     result = condyle.load_result(*tmp_path.glob("other_30deg_*.condyle"))
     assert result.rotations.tolist() == [[fe, 0, lar] for fe in (-60, -30, 0) for lar in (0, 30)]
@@ -46,9 +46,9 @@ def test_resuming_is_refused_once_the_joint_has_changed(settings, fresh_scene, t
     settings.engine, settings.limited = "bvhtree", False
     bpy.ops.condyle.sweep(wait=False)
     bpy.ops.condyle.sweep(wait=False)
-    [entry] = sweeps.queue.entries
+    [entry] = sweeps.listed()
     while entry.pending and not (entry.progress and entry.progress.done):
-        sweeps.tick()
+        tasks.poll()
         time.sleep(0.02)
     bpy.ops.condyle.cancel_sweep()
     [path] = tmp_path.glob("*.partial")
@@ -72,12 +72,12 @@ def test_bad_requests_queue_nothing(settings):
     settings.step, settings.limited = 0.1, False
     with pytest.raises(RuntimeError, match="use a larger step"):
         bpy.ops.condyle.sweep()
-    assert not sweeps.queue.entries
+    assert not sweeps.listed()
 
 
 def test_results_go_beside_the_file_once_there_is_one(settings, fresh_scene, tmp_path):
     settings.folder, settings.step = "", 0.1
-    assert sweep_settings.plan_of(fresh_scene).grid.shape == (900, 1, 600)
-    assert not sweep_settings.folder_of(fresh_scene).is_relative_to(bpy.app.tempdir)
+    assert CondyleSweepSettings.of(fresh_scene).plan().grid.shape == (900, 1, 600)
+    assert not CondyleSweepSettings.of(fresh_scene).results_folder().is_relative_to(bpy.app.tempdir)
     bpy.ops.wm.save_as_mainfile(filepath=str(tmp_path / "foot.blend"))
-    assert sweep_settings.folder_of(fresh_scene) == tmp_path / "condyle_results"
+    assert CondyleSweepSettings.of(fresh_scene).results_folder() == tmp_path / "condyle_results"

@@ -14,7 +14,7 @@ import condyle
 from condyle._blender.body import specimens, tracing, weighing
 from condyle._blender.host import meshes
 
-ROOT = Path(__file__).parents[2]
+ROOT = Path(__file__).parents[3]
 ops = bpy.ops.condyle
 
 
@@ -217,9 +217,9 @@ def test_specimens_are_added_and_compared_as_the_command_does(block, tmp_path):
     saved = json.loads((tmp_path / "study_pgls_force_one_leg.json").read_text())
     assert saved == condyle.pgls(data, tree, ages=data, root_length=1, **options)
     assert bpy.data.images["study_pgls_force_one_leg.png"].size[0] > 1000
-    assert specimens._key(block) in specimens._compared
+    assert specimens._key(block) in specimens._Compared.current().last
     os.utime(data, (0, 0))
-    assert specimens._key(block) not in specimens._compared
+    assert specimens._key(block) not in specimens._Compared.current().last
 
 
 def test_sample_file_is_the_generated_theropod(theropod):

@@ -13,8 +13,8 @@ from mathutils import Matrix
 import condyle
 from blender import scenes
 from blender.scenes import POSE
+from condyle._blender.host import file_state
 from condyle._blender.joint import pose
-from condyle._blender.sweep import sweeps
 
 IN_THE_NEWER = """
 import json, sys
@@ -64,7 +64,7 @@ def test_a_scene_that_was_never_saved_sweeps_with_no_folder_chosen(fresh_scene, 
     try:
         bpy.ops.condyle.sweep()
     finally:
-        sweeps.unregister()
+        file_state.close()
     result = condyle.load_result(*(tmp_path / "condyle" / "results").glob("*.condyle"))
     assert result.rotations.tolist() == [[0, 0, 0], [30, 0, 0]] and result.viable.all()
 

@@ -171,11 +171,11 @@ def test_failing_frames_are_visited_in_turn_and_edits_are_noticed():
 
 def test_a_loop_that_closes_after_the_scenes_range_gets_that_frame():
     chosen = twisted_toe()
-    assert len(strides.read_take(bpy.context.scene, chosen).cycle.frames) == 13
+    assert len(strides.sample_animation(bpy.context.scene, chosen).cycle.frames) == 13
     bpy.context.scene.frame_end = 12
-    assert len(strides.read_take(bpy.context.scene, chosen).cycle.frames) == 13
+    assert len(strides.sample_animation(bpy.context.scene, chosen).cycle.frames) == 13
     bpy.context.scene.condyle_stride.loop = "open"
-    assert len(strides.read_take(bpy.context.scene, chosen).cycle.frames) == 12
+    assert len(strides.sample_animation(bpy.context.scene, chosen).cycle.frames) == 12
 
 
 def test_a_sheath_counts_against_the_ground():

@@ -12,6 +12,7 @@ from mathutils import Euler, Matrix
 import condyle
 from blender import scenes
 from blender.scenes import POSE
+from condyle._blender.host import meshes
 from condyle._blender.joint import armatures, joints, live, patches, pose, records
 from condyle._geometry.mesh import Mesh
 from condyle._joints.joint import Calibration
@@ -34,7 +35,7 @@ def take_true_frames(joint, scale=1):
 def test_a_scale_that_is_not_applied(scale, expected):
     world = np.array(Matrix.LocRotScale((3, -40, 7), Euler((0.3, 1.1, -2)), scale))
     record = scenes.by_hand(scenes.toe(), world)
-    before = [np.array([v.co for v in getattr(record, role).object.data.vertices]) for role in records.ROLES]
+    before = [np.array([v.co for v in record.bone(role).object.data.vertices]) for role in records.ROLES]
     take_true_frames(scenes.toe())
     fingerprint = condyle.scene_joint().fingerprint
     pose.set_configuration(record, POSE)
@@ -44,7 +45,7 @@ def test_a_scale_that_is_not_applied(scale, expected):
     assert (state.inspection.rays.directions @ scenes.relative(record)[:3, 0]).mean() < -0.5
     assert condyle.scene_joint().fingerprint == fingerprint
     for role, vertices in zip(records.ROLES, before, strict=True):
-        obj = getattr(record, role).object
+        obj = record.bone(role).object
         assert np.array_equal([v.co for v in obj.data.vertices], vertices)
         assert tuple(np.abs(obj.scale)) == pytest.approx(np.abs(scale), rel=1e-5)
 
@@ -140,7 +141,7 @@ def test_a_rotation_set_on_the_pose_bone(mode):
 def test_applying_transforms_keeps_the_frames_on_the_bones(expected):
     record = scenes.add()
     pose.set_configuration(record, POSE)
-    joints.current_depsgraph()
+    meshes.current_depsgraph()
     objects = [record.proximal.object, record.distal.object]
     with bpy.context.temp_override(selected_editable_objects=objects):
         bpy.ops.object.parent_clear(type="CLEAR_KEEP_TRANSFORM")

@@ -1,0 +1,86 @@
+"""What a .blend file stores of a joint. docs/blend-data.md describes it.
+
+Each joint is an empty, so that it is saved, undone, renamed and appended as any object is. Numbers that must stay
+exact are kept as JSON, because Blender's own are single precision. The numbers of enum items are stored: keep them.
+"""
+
+from typing import Any
+
+import bpy
+
+from ..host import fields, file_state
+
+VERSION = 1
+ROLES = ("proximal", "distal")
+UNITS = ("um", "mm", "cm", "m")
+KINDS = [
+    ("ankle", "Ankle", "Straight at fe = 180°", 0),
+    ("mtp", "MTP", "Metatarsophalangeal joint", 1),
+    ("ip", "IP", "Interphalangeal joint", 2),
+    ("ungual", "Ungual", "The joint of a claw", 3),
+    ("hinge", "Hinge", "Any other hinge", 4),
+    ("ball", "Ball and Socket", "One pair of patches, such as a hip", 5),
+    ("saddle", "Saddle", "One pair of patches, such as a screw-shaped shoulder", 6),
+    ("planar", "Planar", "One pair of nearly flat patches", 7),
+]
+SIDES = [("right", "Right", "Of a right limb", 0), ("left", "Left", "Of a left limb", 1)]
+ROLE_ITEMS = [
+    ("proximal", "Proximal", "The bone nearer the body, which carries the fixed frame", 0),
+    ("distal", "Distal", "The bone farther from the body, which carries the mobile frame", 1),
+]
+_VIABILITIES = [
+    ("surface", "Surfaces", "Not viable when the surfaces cross or touch, or one bone lies inside the other", 0),
+    ("vertex", "Vertices", "The paper's rule: not viable when a vertex lies inside the other bone", 1),
+]
+_FORMULAS = [
+    ("standard", "Standard", "Weights congruence by the mean overlap", 0),
+    ("alternative", "Alternative", "Weights each congruence by its own side's overlap", 1),
+]
+
+
+def _is_mesh(_: Any, obj: Any) -> bool:
+    return bool(obj.type == "MESH" and obj.users_scene)
+
+
+def _units(_record: Any, _context: Any, _entered: str) -> tuple[str, ...]:
+    return UNITS
+
+
+def _mesh_pointer(name: str, description: str) -> Any:
+    return fields.pointer(bpy.types.Object, name, description, poll=_is_mesh, update=file_state.note_edit)
+
+
+class CondyleBone(fields.Group):
+    """A patch is the faces marked on `object`, unless a mesh of its own is given here."""
+
+    overridable = True
+    object = _mesh_pointer("Bone", "The bone's mesh")
+    medial = _mesh_pointer("Medial", "A separate mesh to use as the medial patch")
+    lateral = _mesh_pointer("Lateral", "A separate mesh to use as the lateral patch")
+    patch = _mesh_pointer("Patch", "A separate mesh to use as the patch")
+    frame = fields.text(options={"HIDDEN"})
+
+
+class CondyleJoint(fields.Group):
+    """The record of one joint. Its `id_data` is the joint's empty."""
+
+    attached_as, overridable = "Object.condyle_joint", True
+    version = fields.integer(options={"HIDDEN"})
+    key = fields.text(options={"HIDDEN"})
+    kind = fields.choice("Kind", items=KINDS, default="mtp")
+    side = fields.choice("Side", items=SIDES)
+    unit = fields.text("Unit", "What one Blender unit of these meshes is", default="mm", search=_units)
+    one_patch = fields.flag("One Patch per Bone", "The hinge has one pair of surfaces")
+    rays_from = fields.choice("Rays From", items=ROLE_ITEMS, default="distal")
+    viability = fields.choice("Viability", items=_VIABILITIES)
+    formula = fields.choice("Formula", items=_FORMULAS)
+    proximal = fields.group(CondyleBone)
+    distal = fields.group(CondyleBone)
+    prism = fields.text(options={"HIDDEN"})
+    calibration = fields.text(options={"HIDDEN"})
+
+    def bone(self, role: str) -> CondyleBone:
+        return self.proximal if role == "proximal" else self.distal
+
+
+PROPERTIES = {"Scene.condyle_active": fields.text(options={"HIDDEN"})}

@@ -1,0 +1,74 @@
+"""A digest of all that moves a foot, which tells that its animation was edited without playing it."""
+
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+import numpy as np
+
+from ..host import keys, meshes
+from ..joint import joints
+from ..joint.properties import CondyleJoint
+from . import actions, strides
+from .settings import CondyleStride, CondyleStrideJoint
+
+_CHANNELS = ("location", "rotation_euler", "rotation_quaternion", "rotation_axis_angle", "scale")
+_PLAIN = ("BOOLEAN", "INT", "FLOAT", "ENUM", "STRING")
+# These change no check.
+_IDLE = ("select", "active", "show_expanded", "show_strip", "smoothing", "locked", "locked_frames")
+
+
+def digest_of(scene: Any, chosen: Sequence[CondyleJoint]) -> int:
+    """It is the same on every frame."""
+    parts = [scene.frame_start, scene.frame_end, *_values(CondyleStride.of(scene))]
+    own = [obj for record in chosen for obj in joints.objects_of(record)]
+    waiting, seen = list(own), set()
+    for record in chosen:
+        settings, attached = CondyleStrideJoint.of(record.id_data), strides.attached_to(record.distal.object, set(own))
+        parts += [settings.planted, *(meshes.read(obj, meshes.current_depsgraph()).mesh.digest for obj in attached)]
+        waiting += [settings.tip, *attached]
+    for obj in waiting:
+        if obj is not None and obj not in seen:
+            seen.add(obj)
+            owners = [obj, *(obj.pose.bones if obj.pose else ())]
+            constraints = [each for owner in owners for each in owner.constraints]
+            waiting += [
+                obj.parent,
+                *(getattr(c, name, None) for c in constraints for name in ("target", "pole_target")),
+            ]
+            parts += [
+                obj.session_uid,
+                obj.parent_bone,
+                str(obj.matrix_parent_inverse),
+                *_motion(obj, owners, constraints),
+            ]
+    return hash(tuple(parts))
+
+
+def _motion(obj: Any, owners: list[Any], constraints: list[Any]) -> Iterator[object]:
+    """Every curve, and every value that no curve sets."""
+    animation = obj.animation_data
+    tracks = list(animation.nla_tracks) if animation else []
+    strips = [strip for track in tracks for strip in track.strips]
+    curves = [*keys.curves_of(obj), *(c for strip in strips for c in keys.curves_in(strip))]
+    curves = [curve for curve in (*curves, *(animation.drivers if animation else ())) if not actions.is_score(curve)]
+    for curve in curves:
+        yield curve.data_path, curve.mute, curve.extrapolation, curve.driver and curve.driver.expression
+        yield meshes.array_of(curve.keyframe_points, "interpolation", np.int32).tobytes()
+        for name in ("co", "handle_left", "handle_right"):
+            yield meshes.array_of(curve.keyframe_points, name, np.float32, 2).tobytes()
+        yield from (value for modifier in curve.modifiers for value in _values(modifier))
+    yield from ((track.mute, track.is_solo) for track in tracks)
+    yield from (value for strip in strips for value in _values(strip, skipping={"strip_time", "influence"}))
+    keyed = {(curve.data_path, curve.array_index) for curve in curves}
+    for owner, name in ((owner, name) for owner in owners for name in _CHANNELS):
+        path = owner.path_from_id(name)
+        yield from (value for index, value in enumerate(getattr(owner, name)) if (path, index) not in keyed)
+    for each in constraints:
+        start = f"{each.path_from_id()}."
+        yield from _values(each, skipping={path.removeprefix(start) for path, _ in keyed if path.startswith(start)})
+
+
+def _values(struct: Any, skipping: Any = ()) -> Iterator[str]:
+    for each in struct.bl_rna.properties:
+        if each.type in _PLAIN and not each.is_readonly and each.identifier not in (*_IDLE, *skipping):
+            yield str(np.array(getattr(struct, each.identifier)).tolist())
