@@ -160,10 +160,12 @@ def test_the_engines_agree_on_a_generated_joint_under_both_rules(require):
 def test_no_choice_of_hits_beats_the_bound(seed, alternative):
     random, overlaps, fits, sides = np.random.default_rng(seed), [], [], []
     for rays in random.integers(1, 40, 2):
-        caps = random.uniform(0, 1, random.integers(0, rays + 1)) ** random.choice([0.2, 1, 5])
+        bounds = random.uniform(0, 1, random.integers(0, rays + 1)) ** random.choice([0.2, 1, 5])
         # Keeping only the best rays is what raises a mean.
-        hits = np.sort(caps)[::-1][: random.integers(0, len(caps) + 1)]
-        sides.append(extremes(random.integers(0, len(hits) + 1), len(caps), caps.sum(), caps.max(initial=0), rays))
+        hits = np.sort(bounds)[::-1][: random.integers(0, len(bounds) + 1)]
+        sides.append(
+            extremes(random.integers(0, len(hits) + 1), len(bounds), bounds.sum(), bounds.max(initial=0), rays)
+        )
         overlaps.append(len(hits) / rays)
         fits.append(hits.sum() / max(len(hits), 1))
     assert raw_of(*overlaps, float(min(overlaps) > 0), *fits, alternative) <= raw_bound(*sides, alternative)

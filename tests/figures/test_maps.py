@@ -41,12 +41,12 @@ def test_a_region_across_180_is_drawn_in_one_piece_with_its_curve():
 
 def test_a_partial_sweep_that_wraps_is_not_cut():
     chart = chart_of(made(ankle, fe=(150, -150), abad=(0, 10), lar=(0, 20)))
-    assert chart.place([[150, 0, 0], [-155, 0, 0]])[:, 0].tolist() == [150, 205]
+    assert chart.positions([[150, 0, 0], [-155, 0, 0]])[:, 0].tolist() == [150, 205]
     assert chart.bounds == ((147.5, -2.5, -2.5), (207.5, 7.5, 17.5))
 
 
 def test_cosine_correction_halves_fe_at_abad_60():
-    assert chart_of(made(step=30), cosine=True).place([100, 60, 7]) == pytest.approx([50, 60, 7])
+    assert chart_of(made(step=30), cosine=True).positions([100, 60, 7]) == pytest.approx([50, 60, 7])
 
 
 def test_coarse_and_fine_cells_tile_and_the_best_shows():

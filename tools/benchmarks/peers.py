@@ -29,10 +29,10 @@ class Peer:
             return np.nan
         if self.joint.rays_from == "proximal":
             turn, offsets = turn.T, -offsets @ turn
-        tallies = np.stack([self._tallies(side, turn, offsets) for side in range(len(self.sources))], axis=1)
-        return raw_of(*subscores_of(tallies, self._rays).T, self.joint.formula == "alternative").max()
+        sums = np.stack([self._hit_sums(side, turn, offsets) for side in range(len(self.sources))], axis=1)
+        return raw_of(*subscores_of(sums, self._rays).T, self.joint.formula == "alternative").max()
 
-    def _tallies(self, side, turn, offsets):
+    def _hit_sums(self, side, turn, offsets):
         source, (corners, normals, first_normals, blends) = self.sources[side], self._planes[side]
         origins = (offsets[:, None] + source.vertices @ turn.T).reshape(-1, 3)
         directions = np.tile(source.vertex_normals @ turn.T, (len(offsets), 1))

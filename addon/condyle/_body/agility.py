@@ -58,7 +58,7 @@ class Specimen:
 
 @dataclass(frozen=True)
 class Case:
-    """Factors on the reconstruction."""
+    """One sensitivity case, as factors on the reconstruction's sizes."""
 
     tail_depth: float = 1.0
     tail_width: float = 1.0
@@ -66,7 +66,7 @@ class Case:
 
 
 def specimen_of(masses: Masses, ilium: float | None, caudofemoralis: float | None) -> Specimen:
-    """Areas are in cm²."""
+    """The row of a table of specimens for a weighed body. Areas are in cm²."""
     axial, leg = masses.axial, masses.leg
     specimen = Specimen(axial.mass, axial.yaw_inertia, ilium_area_cm2=ilium, caudofemoralis_area_cm2=caudofemoralis)
     if not leg:

@@ -23,7 +23,7 @@ _LONGEST = 60
 
 @dataclass(frozen=True, eq=False)
 class Masses:
-    """`regions` are those of the axial body before `air`, which is negative, is taken from them. `leg` is one leg."""
+    """A weighed body: the axial `regions` before `air`, which is negative, is taken from them, and one `leg`."""
 
     regions: list[tuple[str, MassProperties]]
     air: list[MassProperties]
@@ -50,7 +50,7 @@ class Masses:
 
 @dataclass(frozen=True, eq=False)
 class Body:
-    """`leg` is one hind leg where it stands beside the body; the other is its mirror image."""
+    """An axial body with its air spaces, and one hind leg where it stands; the other is its mirror image."""
 
     axial: Part
     leg: Part | None = None

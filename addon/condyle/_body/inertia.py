@@ -10,7 +10,7 @@ from .._arrays import Floats
 
 @dataclass(frozen=True, eq=False)
 class MassProperties:
-    """`centre` is (3,), and `spread` is (3, 3): the integral of r rᵀ dm about the centre."""
+    """A solid's m³ and kg, its (3,) centre of mass, and its (3, 3) `spread`: the integral of r rᵀ dm about that."""
 
     volume: float
     mass: float

@@ -12,7 +12,7 @@ CORNERS = 64
 
 
 def loft(part: Part) -> Mesh:
-    """Closed, wound outward. Where the exponent changes there are two rings at one station, as in the integrals."""
+    """A closed mesh, wound outward. Where the exponent changes it has two rings at one station, as the integrals do."""
     if isinstance(part.shape, Mesh):
         return part.shape
     stacks: list[Floats] = []
@@ -40,7 +40,7 @@ def loft(part: Part) -> Mesh:
 
 
 def _rings(sections: Sections, exponent: float, count: int) -> Floats:
-    """(sections, corners, 3)"""
+    """The (sections, count, 3) corners of a polygon round each section."""
     angles = np.linspace(0, 2 * np.pi, count, endpoint=False)
     # Rounded because a high exponent would blow the 1e-17 of cos 90° up to a visible size.
     circle = np.c_[np.cos(angles), np.sin(angles)].round(15)

@@ -128,5 +128,5 @@ def _reversal(outline: Floats) -> Floats | None:
     turns = np.cumsum(np.sign((end - outline)[edge[order], 0]))[:-1]
     gaps = np.diff(height[order])
     wrong = (turns != 0) & (turns != np.sign(turns @ gaps or 1)) & (gaps > _TOUCH * np.ptp(outline, axis=0).max())
-    place = order[:-1][wrong]
-    return np.array([stations[line[place[0]]], height[place[0]]]) if len(place) else None
+    at = order[:-1][wrong]
+    return np.array([stations[line[at[0]]], height[at[0]]]) if len(at) else None

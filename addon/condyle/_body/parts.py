@@ -20,7 +20,7 @@ _SNAP = 1e-7
 
 @dataclass(frozen=True)
 class Tissue:
-    """`density` is in kg/m³, and `air` is the share of the volume that weighs nothing."""
+    """What a region is made of. `density` is in kg/m³, and `air` is the share of the volume that weighs nothing."""
 
     name: str = ""
     exponent: float = 2.3
@@ -45,7 +45,7 @@ class Tissue:
 
 @dataclass(frozen=True, eq=False)
 class Part:
-    """`cuts` are the rising stations at which one of the `tissues` gives way to the next. A mesh is cut along x."""
+    """A shape of several `tissues`, which change at the rising stations `cuts`, in m. A mesh is cut along x."""
 
     name: str
     shape: Sections | Mesh
@@ -103,7 +103,7 @@ class Part:
         return regions
 
     def contains(self, points: Floats, slack: float) -> Flags:
-        """A negative `slack` leaves out the surface, and a positive one takes it in."""
+        """Whether (n, 3) points are inside. A negative `slack` leaves out the surface; a positive one takes it in."""
         if isinstance(self.shape, Mesh):
             return inside(self.shape, points, surface=slack > 0)
         exponents = np.array([tissue.exponent for tissue in self.region_at(points[:, self.shape.axis])])

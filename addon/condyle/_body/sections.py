@@ -73,7 +73,7 @@ def moment_factor(exponent: float) -> float:
 
 
 def integrate(sections: Sections, exponent: float, method: str = "exact") -> MassProperties:
-    """At a density of 1."""
+    """The mass properties of the stack at a density of 1."""
     if method not in METHODS:
         raise CondyleError(f"there is no method {method!r}; choose from {', '.join(METHODS)}")
     if method == "paper":

@@ -56,9 +56,9 @@ def probes(mesh: Mesh) -> Floats:
 def _check_closed(mesh: Mesh, shell: Ints, name: str) -> None:
     """A shell is closed when it runs along each of its edges as often one way as the other."""
     edges, shells = edges_of(mesh), int(shell.max()) + 1
-    keys, place = np.unique((edges.of_face * shells + shell[:, None]).ravel(), return_inverse=True)
+    keys, key_of = np.unique((edges.of_face * shells + shell[:, None]).ravel(), return_inverse=True)
     direction = np.sign(np.roll(mesh.faces, -1, axis=1) - mesh.faces).ravel()
-    unpaired = np.unique(keys[np.bincount(place, direction) != 0] // shells)
+    unpaired = np.unique(keys[np.bincount(key_of, direction) != 0] // shells)
     if not len(unpaired):
         return
     rim = unpaired[edges.uses[unpaired] == 1]

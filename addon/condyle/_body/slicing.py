@@ -40,7 +40,7 @@ class Drawing:
 
 @dataclass(frozen=True)
 class Leg:
-    """In metres. `half_width` is from the femur's midline to the outside of the thigh, and `offset` is from the
+    """A leg's sizes, in m. `half_width` is from the femur's midline to the outside of the thigh, and `offset` from the
     body's midline to the femur's; None puts the femur at the body wall. A tapered leg narrows with its side view.
     """
 

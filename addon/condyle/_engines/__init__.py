@@ -8,7 +8,7 @@ ENGINES = ("compiled", "bvhtree")
 
 
 def create_engine(joint: Joint, name: str) -> Engine:
-    """The named engine and never another. Making one takes a second or so: keep it."""
+    """Makes the named engine, and never falls back on another. That takes a second or so: keep it."""
     check_choice("engine", name, ENGINES)
     try:
         if name == "compiled":

@@ -12,7 +12,7 @@ from .._geometry.mesh import Mesh
 from .._geometry.solid import Solid
 from .._joints.joint import Joint
 from .._joints.pose import matrices, prism_matrices, rotation_matrices
-from .._joints.score import Scores, Tally, gap_of, raw_of, subscores_of
+from .._joints.score import HitSum, Scores, gap_of, raw_of, subscores_of
 from .grouping import spatial_order
 from .ray_table import RayTable, build_ray_table
 
@@ -22,9 +22,9 @@ _ROWS_AT_ONCE = 4096
 
 @dataclass(frozen=True, eq=False)
 class Pair:
-    """Rays in their own bone's frame, and the patch that they are cast at, in its principal axes.
+    """A pair of patches: the (n, 3) rays of one in its bone's frame, and the `target` in its principal axes.
 
-    `into_target` is the 4×4 from that patch's bone to those axes, in which boxes and tables fit it closely.
+    `into_target` is the 4×4 from the target's bone to those axes, in which boxes and tables fit it closely.
     """
 
     origins: Floats
@@ -34,7 +34,7 @@ class Pair:
 
 
 class BaseEngine(ABC):
-    """A placement is a 4×4 from the mobile frame to the fixed one."""
+    """The part of an engine that batches poses. A placement is a 4×4 from the mobile frame to the fixed one."""
 
     name: str
     # The number of rotations by which pruning has repaid its tables.
@@ -55,46 +55,46 @@ class BaseEngine(ABC):
 
     def score(self, configurations: Floats, *, ignore_collision: bool = False) -> Scores:
         configurations = rows_of_numbers(configurations, 6)
-        viable, tallies = np.zeros(len(configurations), dtype=bool), self._no_tallies(len(configurations))
+        viable, sums = np.zeros(len(configurations), dtype=bool), self._no_sums(len(configurations))
         for start in range(0, len(configurations), _ROWS_AT_ONCE):
             part = slice(start, start + _ROWS_AT_ONCE)
             placements = matrices(configurations[part], turning=self.joint.turning)
             viable[part] = self._viable(placements)
             wanted = viable[part] | ignore_collision
-            tallies[part][wanted] = self._tallies(placements[wanted])
-        return self._scores(configurations, viable, tallies)
+            sums[part][wanted] = self._hit_sums(placements[wanted])
+        return self._scores(configurations, viable, sums)
 
     def best(self, rotations: Floats, *, prune: bool | None = None) -> Scores:
         rotations = rows_of_numbers(rotations, 3)
         self._rotations_seen += len(rotations)
         if prune is None:
             prune = self._rotations_seen >= self._repays_tables
-        winners, tallies = np.full(len(rotations), -1), self._no_tallies(len(rotations))
+        winners, sums = np.full(len(rotations), -1), self._no_sums(len(rotations))
         for start in range(0, len(rotations), _ROWS_AT_ONCE):
             part = slice(start, start + _ROWS_AT_ONCE)
             turns = rotation_matrices(rotations[part]), prism_matrices(rotations[part], turning=self.joint.turning)
-            self._find_best(*turns, prune, winners[part], tallies[part])
+            self._find_best(*turns, prune, winners[part], sums[part])
         translations = np.where(winners[:, None] >= 0, self.joint.prism.translations[winners], np.nan)
-        return self._scores(np.c_[rotations, translations], winners >= 0, tallies)
+        return self._scores(np.c_[rotations, translations], winners >= 0, sums)
 
     @abstractmethod
     def _viable(self, placements: Floats) -> Flags: ...
 
     @abstractmethod
-    def _tallies(self, placements: Floats) -> Floats:
-        """(n, patches, 4)"""
+    def _hit_sums(self, placements: Floats) -> Floats:
+        """The (n, patches, 4) hit sums of (n, 4, 4) placements, in the order of `HitSum`."""
 
     @abstractmethod
-    def _find_best(self, turns: Floats, prisms: Floats, prune: bool, winners: Ints, tallies: Floats) -> None:
-        """Fills in the index and the tallies of the best translation at each rotation that has a viable one."""
+    def _find_best(self, turns: Floats, prisms: Floats, prune: bool, winners: Ints, sums: Floats) -> None:
+        """Fills in the index and the hit sums of the best translation at each rotation that has a viable one."""
 
-    def _no_tallies(self, count: int) -> Floats:
-        return np.full((count, len(self._pairs), len(Tally)), np.nan)
+    def _no_sums(self, count: int) -> Floats:
+        return np.full((count, len(self._pairs), len(HitSum)), np.nan)
 
-    def _scores(self, configurations: Floats, viable: Flags, tallies: Floats) -> Scores:
-        subscores = subscores_of(tallies, self._ray_counts)
+    def _scores(self, configurations: Floats, viable: Flags, sums: Floats) -> Scores:
+        subscores = subscores_of(sums, self._ray_counts)
         raw = raw_of(*subscores.T, self._alternative)  # type: ignore[call-arg]
-        return Scores(configurations, viable, subscores, raw, gap_of(tallies), self.name, self.joint.max_raw)
+        return Scores(configurations, viable, subscores, raw, gap_of(sums), self.name, self.joint.max_raw)
 
     @cached_property
     def _tables(self) -> list[RayTable]:
@@ -115,7 +115,7 @@ class BaseEngine(ABC):
 
 
 def surface_vertices(solid: Solid) -> Floats:
-    """The bone's own vertices, without the centres of caps."""
+    """The bone's own (n, 3) vertices, without the centres of the caps that close its holes."""
     return solid.mesh.subset(~solid.cap).vertices
 
 

@@ -20,7 +20,7 @@ _PIECES_AT_ONCE = 200_000
 
 
 class Field(NamedTuple):
-    """`cells` is (nx, ny, nz), and its outermost voxels are outside. A point p is at (p - low) · per_length."""
+    """A grid of (nx, ny, nz) voxels, whose outermost are outside. A point p is in voxel (p - low) · per_length."""
 
     cells: Ints
     low: Floats

@@ -1,4 +1,4 @@
-"""For every line through a patch's space: "certainly a miss", or the best congruence that a hit could have.
+"""A table of congruence bounds: for any ray, that it must miss a patch, or the best congruence that it could have.
 
 A direction belongs to the cube face of its largest component, along axis a, and to a bin of its two slopes
 sx = d[a + 1] / d[a] and sy = d[a + 2] / d[a]. A line with those slopes is named by where it crosses the plane
@@ -14,8 +14,8 @@ import numpy as np
 from .._arrays import Floats, Ints, dot, unit
 from .._geometry.mesh import Mesh
 
-# A cap c means a congruence of at most c / CAP_SCALE, and 0 a certain miss.
-CAP_SCALE = 255
+# An entry b means a congruence of at most b / BOUND_SCALE, and 0 a certain miss.
+BOUND_SCALE = 255
 TILES = 8
 # Bins along a slope and cells along a layer. With few faces, their own size blurs the table more than these do.
 _FINE, _COARSE, _FEW_FACES = (24, 64), (12, 32), 400
@@ -28,19 +28,19 @@ _CLUSTER = 1 / 100
 
 
 class RayTable(NamedTuple):
-    """`caps` is (6 faces, bins, bins, cells, cells), with a border of misses.
+    """One patch's table. `congruence_bounds` is (6 cube faces, bins, bins, cells, cells), with a border of misses.
 
     `grids` is (3 axes, x or y, bins, 2): a line at x is in cell x · grids[..., 0] + grids[..., 1].
     `tiles` is (6, bins, bins): a bit for each of a layer's 8 × 8 tiles that holds a possible hit.
     """
 
-    caps: Ints
+    congruence_bounds: Ints
     grids: Floats
     tiles: Ints
 
 
 def build_ray_table(patch: Mesh, reach: float) -> RayTable:
-    """`reach` is the farthest from the origin that a ray may start."""
+    """Builds the table of a patch. `reach` is the farthest from the origin that a ray may start."""
     bins, cells = _FINE if len(patch.faces) > _FEW_FACES else _COARSE
     order, starts = _clusters(patch)
     triangles = patch.triangles[order]
@@ -58,19 +58,19 @@ def build_ray_table(patch: Mesh, reach: float) -> RayTable:
         for face in (2 * a, 2 * a + 1):
             centres, radii = _bin_cones(face, slopes)
             for i in range(bins):
-                caps = _caps(centres[i], radii[i], axes, spreads)
-                j, cluster = np.nonzero(caps)
-                _paint(layers[face, i], j, spans[0][:, i, cluster], spans[1][:, j, cluster], caps[j, cluster])
+                bounds = _congruence_bounds(centres[i], radii[i], axes, spreads)
+                j, cluster = np.nonzero(bounds)
+                _paint(layers[face, i], j, spans[0][:, i, cluster], spans[1][:, j, cluster], bounds[j, cluster])
     tiles = layers.reshape(-1, cells // TILES, cells).max(axis=1).reshape(-1, cells // TILES).any(axis=1)
     return RayTable(layers, grids, np.packbits(tiles, bitorder="little").view("<i8").reshape(6, bins, bins))
 
 
 def look_up(table: RayTable, origins: Floats, directions: Floats, offsets: Floats) -> Ints:
-    """(offsets, rays) caps of the rays when their origins are moved by each offset."""
-    bins, cells = table.caps.shape[2:4]
+    """The (offsets, rays) congruence bounds of the rays when their origins are moved by each offset."""
+    bins, cells = table.congruence_bounds.shape[2:4]
     ray, a = np.arange(len(directions)), np.abs(directions).argmax(axis=1)
     index = (2 * a + (directions[ray, a] < 0))[None]
-    places = []
+    positions = []
     for k in range(2):
         b = (a + 1 + k) % 3
         slope = directions[ray, b] / directions[ray, a]
@@ -78,9 +78,9 @@ def look_up(table: RayTable, origins: Floats, directions: Floats, offsets: Float
         scale, shift = table.grids[a, k, which].T
         across = np.zeros((3, len(ray)))
         across[b, ray], across[a, ray] = scale, -slope * scale
-        places.append(np.clip(offsets @ across + (dot(origins, across.T) + shift), 0, cells - 1).astype(np.intp))
+        positions.append(np.clip(offsets @ across + (dot(origins, across.T) + shift), 0, cells - 1).astype(np.intp))
         index = index * bins + which
-    return table.caps.ravel()[(index * cells + places[0]) * cells + places[1]]
+    return table.congruence_bounds.ravel()[(index * cells + positions[0]) * cells + positions[1]]
 
 
 def _clusters(patch: Mesh) -> tuple[Ints, Ints]:
@@ -117,10 +117,10 @@ def _bin_cones(face: int, slopes: Floats) -> tuple[Floats, Floats]:
     return centres.astype(np.float32), (np.arccos(dot(four, centres).min(axis=0)) + _ANGLE_SLACK).astype(np.float32)
 
 
-def _caps(centres: Floats, radii: Floats, axes: Floats, spreads: Floats) -> Ints:
-    """(bins, clusters). By the triangle inequality no hit has an angle below that between the two cones."""
+def _congruence_bounds(centres: Floats, radii: Floats, axes: Floats, spreads: Floats) -> Ints:
+    """The (bins, clusters) entries. By the triangle inequality no hit has an angle below that between the two cones."""
     least = np.arccos(np.clip(centres @ axes.T, -1, 1)) - radii[:, None] - spreads
-    return np.ceil(CAP_SCALE * np.clip(1 - least * (2 / np.pi), 0, 1)).astype(np.uint8)
+    return np.ceil(BOUND_SCALE * np.clip(1 - least * (2 / np.pi), 0, 1)).astype(np.uint8)
 
 
 def _paint(layers: Ints, layer: Ints, x: Ints, y: Ints, values: Ints) -> None:

@@ -1,6 +1,6 @@
 """The rotations that a sweep visits.
 
-Every rotation has a key: its place, in C order, in a lattice fine enough for refinement. The sweep's own
+Every rotation has a key: its index, in C order, in a lattice fine enough for refinement. The sweep's own
 rotations are every `ratio`-th point of that lattice, so a key means the same before and after refinement.
 """
 
@@ -61,7 +61,7 @@ class Axis:
 
 @dataclass(frozen=True)
 class Grid:
-    """Ranges are [low, high) in degrees. Those of fe and lar may wrap past ±180, and equal ends hold an angle fixed."""
+    """Rotations every `step` degrees in ranges [low, high). fe and lar may wrap, and equal ends hold an angle."""
 
     step: float = 5.0
     fe: tuple[float, float] = (-180.0, 180.0)
@@ -124,7 +124,7 @@ class Grid:
         return np.stack([axis.angles(along) for axis, along in zip(self.axes, points, strict=True)], axis=1)
 
     def cells(self, keys: Ints) -> Ints:
-        """For each key, the place in `keys()` of the nearest of the grid's own rotations."""
+        """For each key, the index in `keys()` of the nearest of the grid's own rotations."""
         points = np.unravel_index(keys, self.lattice)
         cells = tuple(axis.cells[along] for axis, along in zip(self.axes, points, strict=True))
         return np.ravel_multi_index(cells, self.shape)

@@ -14,7 +14,7 @@ SCATTERED_CELL = 5.0
 
 @dataclass(frozen=True, eq=False)
 class Located:
-    """raw, score: (n,) of the cell that each pose falls in; NaN if that is not viable or not in the result.
+    """Poses on a map. raw, score: (n,) of the cell that each falls in; NaN if it is not viable or not in the result.
     inside: whether the result has that cell. present: whether the pose is known at all.
     """
 
@@ -28,7 +28,7 @@ class Located:
 
     @property
     def share(self) -> float | None:
-        """Of all known poses, those outside the result included."""
+        """The share of all known poses that score high, counting those outside the result too."""
         return float(self.high.sum() / self.present.sum()) if self.present.any() else None
 
     def __str__(self) -> str:
@@ -50,7 +50,7 @@ def canonical(rotations: Floats) -> Floats:
 
 
 def locate(result: Result, rotations: Floats, threshold: float = HIGH_SCORE) -> Located:
-    """(n, 3) rotations; a missing one is NaN. Flexion alone, with NaN for the rest, takes the best cell at its fe."""
+    """Finds (n, 3) rotations on the map; a missing one is NaN. Flexion alone takes the best cell at its fe."""
     present = ~np.isnan(rotations[:, 0])
     alone = bool(np.isnan(rotations[:, 1]).all())
     known = canonical(rotations[present])[:, : 1 if alone else 3]
@@ -79,9 +79,9 @@ def _best(cells: Floats, values: Floats, poses: Floats, lows: Floats, size: floa
     best = np.full(len(wanted), -np.inf)
     if len(wanted):
         keys = _keys(cells[:, : poses.shape[1]], lows, size)
-        places = np.minimum(np.searchsorted(wanted, keys), len(wanted) - 1)
-        hit = wanted[places] == keys
-        np.maximum.at(best, places[hit], values[hit])
+        indices = np.minimum(np.searchsorted(wanted, keys), len(wanted) - 1)
+        hit = wanted[indices] == keys
+        np.maximum.at(best, indices[hit], values[hit])
     return np.where(np.isinf(best), np.nan, best)[back]
 
 

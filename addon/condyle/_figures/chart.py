@@ -15,8 +15,8 @@ _BLOCK = 500_000
 
 @dataclass(frozen=True)
 class Chart:
-    """starts: fe and lar run for 360° from these. bounds: the lowest and highest corner of all that was explored.
-    held: the value of each angle that a sweep held fixed.
+    """The axes of a map, in degrees. starts: fe and lar run for 360° from these.
+    bounds: the lowest and highest corner of all that was explored. held: each angle that a sweep held fixed.
     """
 
     starts: tuple[float, float]
@@ -24,14 +24,16 @@ class Chart:
     held: tuple[float | None, ...]
     cosine: bool
 
-    def place(self, rotations: Floats) -> Floats:
-        """(..., 3) rotations to where they are drawn."""
+    def positions(self, rotations: Floats) -> Floats:
+        """The (..., 3) points at which rotations are drawn."""
         points = np.array(rotations, dtype=float)
         for axis, start in zip((0, 2), self.starts, strict=True):
             points[..., axis] = start + (points[..., axis] - start) % 360
         if self.cosine:
             points[..., 0] *= np.cos(np.radians(np.nan_to_num(points[..., 1])))
         return points
+
+    place = positions  # OLD NAME
 
 
 def chart_of(result: Result, *, cosine: bool = False) -> Chart:
@@ -67,7 +69,7 @@ def sizes_of(result: Result) -> Floats:
 
 @dataclass(frozen=True, eq=False)
 class Raster:
-    """rows: in each pixel or voxel, which of the cells is shown there, or -1. low: the first one's outer corner."""
+    """An image whose `rows` name the cell shown in each pixel or voxel, or -1. `low` is its lowest corner."""
 
     rows: Ints
     low: Floats
@@ -90,11 +92,11 @@ class Raster:
         inner = (slice(1, -1),) * 3
         corners, rows, axes = [], [], []
         for axis, sign in sides or [(axis, sign) for axis in range(3) for sign in (-1, 1)]:
-            places = np.argwhere(filled[inner] & ~np.roll(filled, -sign, axis)[inner])
+            indices = np.argwhere(filled[inner] & ~np.roll(filled, -sign, axis)[inner])
             square = np.roll([[sign > 0, u, v] for u, v in ((0, 0), (1, 0), (1, 1), (0, 1))[::sign]], axis, axis=1)
-            corners.append((self.low + self.pitch * (places[:, None] + square)).astype(np.float32))
-            rows.append(self.rows[tuple(places.T)])
-            axes.append(np.full(len(places), axis))
+            corners.append((self.low + self.pitch * (indices[:, None] + square)).astype(np.float32))
+            rows.append(self.rows[tuple(indices.T)])
+            axes.append(np.full(len(indices), axis))
         return np.concatenate(corners), np.concatenate(rows), np.concatenate(axes)
 
     def along(self, origin: Floats, direction: Floats) -> Ints:
@@ -104,8 +106,8 @@ class Raster:
         crossings = [(along - origin[axis]) / direction[axis] for axis, along in zip(moving, planes, strict=True)]
         times = np.unique(np.maximum(np.concatenate([[0], *crossings]), 0))
         middles = origin + np.outer((times[1:] + times[:-1]) / 2, direction)
-        places = np.floor((middles - self.low) / self.pitch).astype(np.int64)
-        rows = self.rows[tuple(places[((places >= 0) & (places < self.rows.shape)).all(axis=1)].T)]
+        indices = np.floor((middles - self.low) / self.pitch).astype(np.int64)
+        rows = self.rows[tuple(indices[((indices >= 0) & (indices < self.rows.shape)).all(axis=1)].T)]
         return rows[rows >= 0]
 
 
@@ -131,8 +133,8 @@ def raster_of(points: Floats, sizes: Floats, priority: Floats, most: int, *, spl
     for width in np.flatnonzero(np.bincount(widths))[::-1]:
         for start in range(0, len(points), _BLOCK):
             rows = start + np.flatnonzero(widths[start : start + _BLOCK] == width)
-            places = np.floor((points[rows] - low) / pitch - (width - 1) / 2 + 1e-6).astype(np.int64)
-            keys = np.ravel_multi_index(tuple(places.T), tuple(shape), mode="clip")
+            indices = np.floor((points[rows] - low) / pitch - (width - 1) / 2 + 1e-6).astype(np.int64)
+            keys = np.ravel_multi_index(tuple(indices.T), tuple(shape), mode="clip")
             if width == 1:
                 np.maximum.at(image.reshape(-1), keys, ranks[rows])
             elif len(rows):
@@ -155,7 +157,7 @@ def _spread(keys: Ints, ranks: Ints, shape: tuple[int, ...], width: int) -> Ints
 
 
 def around(points: Floats, sizes: Floats) -> Floats:
-    """(2, 3) limits with a margin. NaN is passed over."""
+    """The (2, 3) corners of a box with a margin round (n, 3) cubes of these sizes. NaN is passed over."""
     low, high = np.nanmin(points - sizes[:, None] / 2, axis=0), np.nanmax(points + sizes[:, None] / 2, axis=0)
     margin = np.maximum(0.08 * (high - low), sizes.max())
     return np.array([low - margin, high + margin])

@@ -19,7 +19,7 @@ def difference_figure(comparison: Comparison, *, cosine: bool = False) -> Figure
     """Above: the second map less the first, each with its best score along the hidden axis. Below: their regions."""
     first, second = (style.printable(name) for name in names_of(comparison))
     chart = chart_of(comparison.first, cosine=cosine)
-    points, sizes = chart.place(comparison.rotations), comparison.cell
+    points, sizes = chart.positions(comparison.rotations), comparison.cell
     figure = Figure(figsize=(style.PAGE, 5.2), layout="constrained")
     panels = figure.subplots(2, 2)
     scores, high = np.nan_to_num(comparison.scores, nan=-1), comparison.high

@@ -83,7 +83,7 @@ def _colour_bar(figure: Figure, axes: Axes, pose_map: PoseMap, zoomed: bool) -> 
 
 
 def _flat(axes: Axes, pose_map: PoseMap, view: str, zoomed: bool) -> None:
-    """Each place shows the best cell along the hidden axis."""
+    """Draws a flat view, in which each pixel shows the best cell along the hidden axis."""
     pair, rows = list(style.VIEWS[view]), pose_map.high if zoomed else slice(None)
     scores = pose_map.scores[rows]
     raster = raster_of(pose_map.points(rows)[:, pair], pose_map.sizes[rows], scores, style.MOST_PIXELS, split=2)

@@ -45,7 +45,7 @@ def grid_text(result: Result) -> str:
 
 
 def bounds_text(result: Result) -> str:
-    """Of a search."""
+    """The bounds of a search, in words."""
     texts = []
     for name in DEGREES_OF_FREEDOM:
         if ends := result.settings.get(name):
@@ -55,7 +55,7 @@ def bounds_text(result: Result) -> str:
     return ", ".join(texts).replace(" -", " −")
 
 
-def paragraph(result: Result, threshold: float, placed: Located | None) -> str:
+def paragraph(result: Result, threshold: float, located: Located | None) -> str:
     weighting = "that surface's own overlap (the alternative formula)" if result.formula == "alternative" else "overlap"
     one_pair = " With one pair of surfaces, symmetry was one minus the coefficient of variation of ray lengths."
     sentences = [
@@ -78,8 +78,8 @@ def paragraph(result: Result, threshold: float, placed: Located | None) -> str:
             "Volumes are in cosine-corrected pose space (Manafzadeh & Gatesy 2020), "
             f"{'as sums over cells and ' * (result.grid is not None)}as alpha shapes through the poses."
         )
-    if placed:
-        best = "the best cell at its FE" if placed.flexion_alone else "the cell that its rotation fell in"
+    if located:
+        best = "the best cell at its FE" if located.flexion_alone else "the cell that its rotation fell in"
         sentences.append(f"Each measured pose was given the score of {best}.")
     return " ".join(sentences)
 

@@ -86,7 +86,7 @@ class Camera:
         return middles[chosen], outward, values + 0.0, self.pixels(points)
 
     def _edges(self, axis: int) -> Floats:
-        """(4, 2, 3)"""
+        """The (4, 2, 3) ends of the box's four edges along an axis."""
         ends = [[np.roll([end, u, v], axis) for end in (0, 1)] for u in (0, 1) for v in (0, 1)]
         return self.limits[np.array(ends), range(3)]
 

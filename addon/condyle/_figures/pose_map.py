@@ -16,7 +16,7 @@ _CURVE_STEP = 15
 
 @dataclass(frozen=True, eq=False)
 class PoseMap:
-    """poses: (n, 3) measured rotations, with NaN for what is not known."""
+    """A result as it is drawn. `poses` are (n, 3) measured rotations, with NaN for what is not known."""
 
     result: Result
     poses: Floats | None = None
@@ -29,7 +29,7 @@ class PoseMap:
         return chart_of(self.result, cosine=self.cosine)
 
     def points(self, rows: Flags | Ints | slice) -> Floats:
-        return self.chart.place(self.result.rotations[rows])
+        return self.chart.positions(self.result.rotations[rows])
 
     @cached_property
     def sizes(self) -> Floats:
@@ -41,13 +41,13 @@ class PoseMap:
 
     @cached_property
     def scores(self) -> Floats:
-        """-1 where not viable. Rounding never takes a row across the threshold."""
+        """The (n,) scores, with -1 where not viable. Rounding never takes a row across the threshold."""
         scores = np.where(self.result.viable, np.nan_to_num(self.result.score), -1)
         return np.where(self.high, np.maximum(scores, self.threshold), np.minimum(scores, self.threshold - 1e-6))
 
     @cached_property
     def measured(self) -> Floats:
-        return np.empty((0, 3)) if self.poses is None else self.chart.place(canonical(self.poses))
+        return np.empty((0, 3)) if self.poses is None else self.chart.positions(canonical(self.poses))
 
     @property
     def flexion_alone(self) -> bool:

@@ -56,12 +56,12 @@ def coupling_figure(result: Result, coupling: Coupling, threshold: float) -> Fig
     figure = Figure(figsize=(side, 0.92 * side), layout="constrained")
     grid = figure.subplots(count, count, sharex="col")
     low, high = coupling.values.min(axis=0), coupling.values.max(axis=0)
-    places = np.minimum((coupling.values - low) / (high - low) * _PIXELS, _PIXELS - 1).astype(np.int64)
+    indices = np.minimum((coupling.values - low) / (high - low) * _PIXELS, _PIXELS - 1).astype(np.int64)
     labels = [f"{name} ({unit})" for name, unit in zip(coupling.names, coupling.units, strict=True)]
     for (row, column), axes in np.ndenumerate(grid):
         if row > column:
             best = np.full((_PIXELS, _PIXELS), -1.0)
-            np.maximum.at(best, (places[:, row], places[:, column]), np.nan_to_num(coupling.scores))
+            np.maximum.at(best, (indices[:, row], indices[:, column]), np.nan_to_num(coupling.scores))
             image = np.dstack([palette.score_colours(best, threshold), best >= 0])
             extent = low[column], high[column], low[row], high[row]
             axes.imshow(image, origin="lower", extent=extent, aspect="auto", interpolation="nearest")

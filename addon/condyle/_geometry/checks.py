@@ -21,7 +21,7 @@ UNEVEN = 4
 
 @dataclass(frozen=True, eq=False)
 class Defect:
-    """`faces` are those of the mesh as given that show it, if any."""
+    """One kind of fault of a mesh. `faces` are those of the mesh as given that show it, if any."""
 
     kind: str
     message: str

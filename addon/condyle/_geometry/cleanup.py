@@ -64,8 +64,8 @@ def stray_shells(mesh: Mesh) -> tuple[Ints, Ints]:
     if solid is None:
         raise CondyleError("the mesh has only zero-area faces")
     middles = cKDTree(solid.mesh.triangles.mean(axis=1))
-    distance, place = middles.query(mesh.triangles.mean(axis=1), distance_upper_bound=1e-9 * mesh.size)
-    kept, small = np.isfinite(distance), np.r_[_debris(solid), False][place]
+    distance, at = middles.query(mesh.triangles.mean(axis=1), distance_upper_bound=1e-9 * mesh.size)
+    kept, small = np.isfinite(distance), np.r_[_debris(solid), False][at]
     inner = ~np.isin(shell, shell[kept]) & np.isin(shell, shell[~slivers(mesh)])
     return np.where(inner, shell, -1), np.where(small, shell, -1)
 
@@ -93,7 +93,7 @@ def _closed_shell(mesh: Mesh) -> Mesh:
 def _parted(mesh: Mesh) -> Mesh:
     """Fans of faces that meet only at a vertex get a vertex each, drawn apart so that welding cannot undo it."""
     corners, (a, b) = mesh.faces.ravel(), edges_of(mesh).twins().T
-    after_a, after_b = (place - place % 3 + (place + 1) % 3 for place in (a, b))
+    after_a, after_b = (at - at % 3 + (at + 1) % 3 for at in (a, b))
     same = corners[a] == corners[b]
     links = np.r_[np.c_[a, np.where(same, b, after_b)], np.c_[after_a, np.where(same, after_b, b)]]
     fan = components(len(corners), links)

@@ -28,7 +28,7 @@ _NEAR = np.cos(np.radians(45))
 
 @dataclass(frozen=True, eq=False)
 class Plane:
-    """`axis` is the normal, on the side that the faces look to; `radius` reaches the farthest point."""
+    """A fitted plane. `axis` is the normal, on the side that the faces look to; `radius` reaches the farthest point."""
 
     centre: Floats
     axis: Floats
@@ -45,7 +45,7 @@ class Sphere:
 
 @dataclass(frozen=True, eq=False)
 class Cylinder:
-    """`height` is the surface's extent along `axis`, and `centre` is half way along it."""
+    """A fitted cylinder. `height` is the surface's extent along `axis`, and `centre` is half way along it."""
 
     centre: Floats
     axis: Floats

@@ -11,7 +11,7 @@ from .._arrays import Flags, Floats, Ints, frozen, unit
 
 @dataclass(frozen=True, eq=False)
 class Mesh:
-    """`vertices` is (n, 3) and `faces` is (m, 3), counter-clockwise seen from outside."""
+    """A mesh of (n, 3) `vertices` and (m, 3) `faces`, which run counter-clockwise seen from outside."""
 
     vertices: Floats
     faces: Ints
@@ -22,7 +22,7 @@ class Mesh:
 
     @property
     def triangles(self) -> Floats:
-        """(m, 3 corners, 3)"""
+        """The (m, 3, 3) corners of the faces."""
         return self.vertices[self.faces]
 
     @cached_property
@@ -57,7 +57,7 @@ class Mesh:
         return hashlib.sha256(np.unique(vertex_keys[self.faces].sum(axis=1)).astype("<u8").tobytes()).digest()
 
     def transformed(self, matrix: Floats) -> "Mesh":
-        """Moved by a 4×4 matrix. A mirror also reverses the winding, so that normals still point outward."""
+        """A copy moved by a 4×4 matrix. A mirror also reverses the winding, so that normals still point outward."""
         faces = self.faces if np.linalg.det(matrix[:3, :3]) > 0 else self.faces[:, ::-1]
         return Mesh(self.vertices @ matrix[:3, :3].T + matrix[:3, 3], faces)
 

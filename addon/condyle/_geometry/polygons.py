@@ -49,4 +49,4 @@ def _ears(points: Floats, normal: Floats) -> Ints:
         else:
             tries += 1
         left = np.roll(left, -1)
-    return np.array([*faces, *(left[[0, place, place + 1]] for place in range(1, len(left) - 1))])
+    return np.array([*faces, *(left[[0, at, at + 1]] for at in range(1, len(left) - 1))])

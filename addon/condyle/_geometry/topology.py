@@ -18,7 +18,7 @@ SLIVER_HEIGHT = 1e-4
 
 @dataclass(frozen=True)
 class Edges:
-    """`ends` is (e, 2), lower index first; `uses` counts each edge's faces; `of_face` is (m, 3).
+    """A mesh's edges. `ends` is (e, 2), lower index first; `uses` counts each edge's faces; `of_face` is (m, 3).
 
     Edge k of a face runs from its corner k to the next.
     """
@@ -28,10 +28,10 @@ class Edges:
     of_face: Ints
 
     def twins(self) -> Ints:
-        """(n, 2): for each edge with exactly two faces, its two places in `of_face.ravel()`."""
+        """(n, 2): for each edge with exactly two faces, its two indices in `of_face.ravel()`."""
         edge = self.of_face.ravel()
-        places = np.flatnonzero(self.uses[edge] == 2)
-        return places[np.argsort(edge[places], kind="stable")].reshape(-1, 2)
+        indices = np.flatnonzero(self.uses[edge] == 2)
+        return indices[np.argsort(edge[indices], kind="stable")].reshape(-1, 2)
 
 
 def edges_of(mesh: Mesh) -> Edges:

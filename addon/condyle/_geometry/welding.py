@@ -13,13 +13,13 @@ from .topology import edges_of, flipped, welded, winding
 
 @dataclass(frozen=True, eq=False)
 class Welding:
-    """`face_of` is each given face's place in `mesh`: shared by doubled faces, and -1 for one that collapsed."""
+    """A welded `mesh`, with each given face's index in it: shared by doubled faces, and -1 for one that collapsed."""
 
     mesh: Mesh
     face_of: Ints
 
     def given(self, faces: Flags) -> Ints:
-        """The given faces behind flags over the welded ones."""
+        """The indices of the faces as given that became the flagged ones of the welded mesh."""
         return np.flatnonzero(np.r_[faces, False][self.face_of])
 
 

@@ -31,7 +31,7 @@ _TASKS_A_THREAD = 2
 
 
 class ClusterPool:
-    """`wait` is how many seconds the cluster may be without workers."""
+    """A pool on the Dask scheduler at `address`. `wait` is how many seconds the cluster may be without workers."""
 
     def __init__(self, address: str, wait: float | None, notify: Notify) -> None:
         self._wait = DEFAULT_WAIT if wait is None else wait
@@ -43,7 +43,7 @@ class ClusterPool:
         self._address, self._notify = address, notify
         self._client: Any = None
         self._setup: tuple[Joint, str] | None = None
-        self._token, self._parcel = "", None
+        self._token, self._pickled_setup = "", None
         self._counted, self._empty_since = 0.0, 0.0
         self.size = 1
 
@@ -77,7 +77,7 @@ class ClusterPool:
         while True:
             self._count_workers()
             for task in islice(tasks, max(_TASKS_A_THREAD * self.size - len(running), 0)):
-                arguments = (VERSION, METHOD_VERSION), self._token, self._parcel, pickle.dumps(task)
+                arguments = (VERSION, METHOD_VERSION), self._token, self._pickled_setup, pickle.dumps(task)
                 future = self._client.submit(enter, __name__, *arguments, key=f"condyle-{uuid.uuid4().hex}")
                 running[future] = task
                 future.add_done_callback(finished.put)
@@ -116,14 +116,14 @@ class ClusterPool:
         # As a task, which the scheduler can make again. Scattered data is lost with the workers that hold it.
         with warnings.catch_warnings():
             warnings.filterwarnings("ignore", "Sending large graph")
-            self._parcel = self._client.submit(bytes, pickle.dumps(self._setup), key=f"joint-{self._token}")
+            self._pickled_setup = self._client.submit(bytes, pickle.dumps(self._setup), key=f"joint-{self._token}")
 
     def _release(self) -> None:
         if self._setup and self._client.status == "running":
-            # Whatever is left is ended when another joint needs its place, or with its worker.
+            # Whatever is left is ended when another joint needs its core, or with its worker.
             with suppress(Exception):
                 self._client.run(_forget, self._token, on_error="ignore", callback_timeout=_CONNECT_SECONDS)
-        self._setup = self._parcel = None
+        self._setup = self._pickled_setup = None
 
     def _count_workers(self) -> None:
         now = time.monotonic()
@@ -150,49 +150,49 @@ class ClusterPool:
         return f"the cluster at {self._address} failed with {type(error).__name__}: {first_line}"
 
 
-class _Seat(NamedTuple):
-    """On a Dask worker: a process with the engine of one run."""
+class _Process(NamedTuple):
+    """A process that a Dask worker keeps, with the engine of the run that `token` names."""
 
     token: str
     setup: tuple[Joint, str]
     pool: ProcessPool
 
 
-_free_seats: list[_Seat] = []
-_seating = threading.Lock()
+_idle: list[_Process] = []
+_lock = threading.Lock()
 
 
-def _perform(versions: tuple[str, int], token: str, parcel: bytes, pickled: bytes) -> Any:
+def _perform(versions: tuple[str, int], token: str, setup: bytes, pickled: bytes) -> Any:
     if tuple(versions) != (VERSION, METHOD_VERSION):
         raise CondyleError(
             f"a worker of the cluster has Condyle {VERSION}, and this is {versions[0]}; install the same"
         )
     task: Task = pickle.loads(pickled)
-    seat = _take_seat(token) or _Seat(token, pickle.loads(parcel), ProcessPool(1))
+    process = _take_idle(token) or _Process(token, pickle.loads(setup), ProcessPool(1))
     try:
-        [(_, value)] = seat.pool.run(*seat.setup, [task])
+        [(_, value)] = process.pool.run(*process.setup, [task])
     except BaseException:
-        seat.pool.close()
+        process.pool.close()
         raise
-    with _seating:
-        _free_seats.append(seat)
+    with _lock:
+        _idle.append(process)
     return value
 
 
-def _take_seat(token: str) -> _Seat | None:
-    with _seating:
-        for seat in _free_seats:
-            if seat.token == token:
-                _free_seats.remove(seat)
-                return seat
-        # Runs that were killed never gave their seats up.
-        if len(_free_seats) >= max(usable_cores(), 2):
-            _free_seats.pop(0).pool.close()
+def _take_idle(token: str) -> _Process | None:
+    with _lock:
+        for process in _idle:
+            if process.token == token:
+                _idle.remove(process)
+                return process
+        # Runs that were killed never ended their processes.
+        if len(_idle) >= max(usable_cores(), 2):
+            _idle.pop(0).pool.close()
     return None
 
 
 def _forget(token: str) -> None:
-    with _seating:
-        for seat in [seat for seat in _free_seats if seat.token == token]:
-            _free_seats.remove(seat)
-            seat.pool.close()
+    with _lock:
+        for process in [process for process in _idle if process.token == token]:
+            _idle.remove(process)
+            process.pool.close()

@@ -56,7 +56,7 @@ def open_pool(workers: int | None = None, *, notify: Notify = say) -> Pool:
 
 
 class InlinePool:
-    """One worker needs no second process."""
+    """A pool of one worker, which is this very process."""
 
     size = 1
 
@@ -80,14 +80,14 @@ class _Setup(NamedTuple):
 
 
 class _Reply(NamedTuple):
-    """`kind` is "ready", "done", "said" or "refused"."""
+    """A worker's message, whose `kind` is "ready", "done", "said" or "refused"."""
 
     kind: str
     value: Any = None
 
 
 class ProcessPool:
-    """A worker holds one task at a time, so neither end of a pipe can block the other."""
+    """A pool of worker processes. Each holds one task at a time, so neither end of a pipe can block the other."""
 
     def __init__(self, size: int, notify: Notify = say) -> None:
         self.size, self._notify = size, notify

@@ -19,7 +19,7 @@ _LABELS = {"sweep": "Sweeping", "refine": "Refining", "seed": "Seeding", "search
 
 @dataclass(frozen=True)
 class Progress:
-    """Rotations of one stage, "sweep" or "refine", with those of earlier runs. `rate` is a second's, once known.
+    """The rotations done in a stage, "sweep" or "refine", earlier runs included. `rate` is per second, once known.
 
     Growing adds to `total` for as long as it finds high scores. A search counts its tests through all of its stages,
     "seed", "search" and "climb", and its `total` falls if it stops early.

@@ -33,9 +33,9 @@ _MIXERS = np.uint64(0x9E3779B97F4A7C15) * np.arange(1, 12, 2, dtype=np.uint64)
 
 @dataclass(frozen=True, eq=False)
 class _Tests:
-    """A task for a worker. `places` are the rows' own in their batch."""
+    """A task for a worker. `indices` say which rows of their batch these configurations are."""
 
-    places: Ints
+    indices: Ints
     keys: Ints
     configurations: Floats
     colliding: bool
@@ -80,7 +80,7 @@ class Search(Run[SearchPlan]):
             tasks = (_Tests(each, keys[each], configurations[each], colliding) for each in self._deal(lacking, pool))
             for task, (found, seconds) in pool.run(self.joint, self.engine, tasks) if len(lacking) else ():
                 keep(found)
-                rows[task.places], done = found, done + len(found)
+                rows[task.indices], done = found, done + len(found)
                 self._record(len(found), seconds)
                 if done < apse.limit:
                     report(Progress(apse.stage, done, apse.limit, self._rate))
@@ -91,18 +91,18 @@ class Search(Run[SearchPlan]):
         return apse.result(self.joint, self.engine, complete=True)
 
     def _recalled(self, keys: Ints) -> tuple[Rows, Ints]:
-        """Rows for these keys, filled in from earlier runs, and the places of those still to be tested."""
-        places = np.searchsorted(self._known_keys, keys)
-        known = places < np.searchsorted(self._known_keys, keys, side="right")
+        """Rows for these keys, filled in from earlier runs, and the indices of those still to be tested."""
+        indices = np.searchsorted(self._known_keys, keys)
+        known = indices < np.searchsorted(self._known_keys, keys, side="right")
         rows = np.empty(len(keys), ROW)
-        rows[known] = self._known[places[known]]
+        rows[known] = self._known[indices[known]]
         return rows, np.flatnonzero(~known)
 
-    def _deal(self, places: Ints, pool: Pool) -> Iterator[Ints]:
-        while len(places):
+    def _deal(self, indices: Ints, pool: Pool) -> Iterator[Ints]:
+        while len(indices):
             # Chunks shrink towards the end, so that no worker is left alone with a long one.
-            share = len(places) if pool.size == 1 else max(len(places) // (2 * pool.size), self._shortest)
-            chunk, places = np.split(places, [min(self._chunk, share)])
+            share = len(indices) if pool.size == 1 else max(len(indices) // (2 * pool.size), self._shortest)
+            chunk, indices = np.split(indices, [min(self._chunk, share)])
             yield chunk
 
     def _record(self, tests: int, seconds: float) -> None:

@@ -1,4 +1,4 @@
-"""Where a sweep or a search keeps its work: what an earlier run left there, and what may take its place."""
+"""Where a sweep or a search keeps its work: what an earlier run left there, and what may replace it."""
 
 from collections.abc import Iterator, Mapping
 from contextlib import ExitStack, contextmanager, suppress
@@ -121,7 +121,7 @@ class BaseStore:
 
 
 class Store(BaseStore):
-    """A sweep's. Work not yet refined may be carried on into refinement."""
+    """The store of a sweep. Work not yet refined may be carried on into refinement."""
 
     def __init__(self, path: Path, joint: Joint, plan: Plan, engine: str, *, overwrite: bool = False) -> None:
         super().__init__(path, joint, plan.result(joint, engine, np.empty(0, ROW), complete=False), overwrite=overwrite)

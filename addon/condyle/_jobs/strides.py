@@ -18,7 +18,7 @@ from .._errors import CondyleError
 from .._joints.joint import Joint
 from .._stride.audit import Audit, audit, score_link
 from .._stride.contacts import resolved
-from .._stride.fences import nearest_passing
+from .._stride.cutting_planes import nearest_passing
 from .._stride.model import Cycle, Foot, Goals
 from .._stride.refinement import refine_cycle
 from .._stride.seats import find_seats
@@ -33,11 +33,11 @@ def refine(
     if not (np.isfinite(cycle.configurations).all() and np.isfinite(cycle.roots).all()):
         raise CondyleError("the animation has a pose that is not a number")
     goals = resolved(foot, cycle, goals)
-    with _Crew([link.joint for link in foot.links], worker_count(workers)) as crew:
-        refined = refine_cycle(foot, cycle, goals, crew.run, tell)
+    with _Workers([link.joint for link in foot.links], worker_count(workers)) as pool:
+        refined = refine_cycle(foot, cycle, goals, pool.run, tell)
         poses = refined.configurations.transpose(1, 0, 2)
         tasks = [partial(score_link, poses=own, halves=(own[:-1] + own[1:]) / 2) for own in poses]
-        scored = crew.run(dict(enumerate(tasks)))
+        scored = pool.run(dict(enumerate(tasks)))
     return audit(foot, refined, goals, [scored[index] for index in range(len(poses))])
 
 
@@ -47,7 +47,7 @@ def nearest_pose(joint: Joint, pose: Floats, free: Flags, threshold: float) -> F
     return nearest_passing(engine, seats=seats, pose=pose, free=free, threshold=threshold)
 
 
-class _Hand:
+class _Engines:
     """Runs tasks on some joints' engines, each made when it is first needed."""
 
     def __init__(self, joints: Mapping[int, Joint]) -> None:
@@ -60,12 +60,14 @@ class _Hand:
         return {index: task(self._engines[index]) for index, task in tasks.items()}
 
 
-class _Crew(ExitStack):
+class _Workers(ExitStack):
+    """This process and `size` - 1 others, among which the joints are dealt out."""
+
     def __init__(self, joints: Sequence[Joint], size: int) -> None:
         super().__init__()
         size = min(size, len(joints))
         self._shares = [dict(list(enumerate(joints))[start::size]) for start in range(size)]
-        self._hand, self._channels = _Hand(self._shares[0]), list[Channel]()
+        self._own, self._channels = _Engines(self._shares[0]), list[Channel]()
 
     def __enter__(self) -> Self:
         with ExitStack() as started:
@@ -77,7 +79,7 @@ class _Crew(ExitStack):
         own, *others = ({index: task for index, task in tasks.items() if index in share} for share in self._shares)
         for channel, share in zip(self._channels, others, strict=True):
             channel.send(share)
-        values = self._hand.run(own)
+        values = self._own.run(own)
         try:
             for channel in self._channels:
                 values |= channel.receive()
@@ -87,6 +89,6 @@ class _Crew(ExitStack):
 
 
 def _serve(channel: Channel, joints: Mapping[int, Joint]) -> None:
-    hand = _Hand(joints)
+    engines = _Engines(joints)
     while True:
-        channel.send(hand.run(channel.receive()))
+        channel.send(engines.run(channel.receive()))

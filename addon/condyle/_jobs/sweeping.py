@@ -2,7 +2,8 @@
 
 import time
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -10,10 +11,11 @@ import numpy as np
 from .._arrays import Ints
 from .._engines.protocol import Engine
 from .._errors import CondyleError
+from .._explore.grid import Grid
 from .._explore.result import Result
-from .._explore.sweep.plan import ROW, Chunk, Plan, Rows
+from .._explore.sweep.plan import ROW, Plan, Rows, rows_of
 from .._limits import MAX_CONFIGURATIONS
-from .pool import Pool
+from .pool import Pool, Task
 from .progress import Progress
 from .runs import Keep, Report, Run, distinct
 from .store import Store
@@ -76,13 +78,10 @@ class Sweep(Run[Plan]):
                 report(progress)
 
 
-@dataclass(frozen=True, eq=False)
-class _Timed:
-    chunk: Chunk
-
-    def __call__(self, engine: Engine) -> tuple[Rows, float]:
-        start = time.perf_counter()
-        return self.chunk(engine), time.perf_counter() - start
+def _best_rows(grid: Grid, keys: Ints, engine: Engine) -> tuple[Rows, float]:
+    """A worker's task: the best translation at each of these keys, and the seconds that they took."""
+    start = time.perf_counter()
+    return rows_of(keys, engine.best(grid.rotations(keys))), time.perf_counter() - start
 
 
 class _Feed:
@@ -99,13 +98,13 @@ class _Feed:
         self._history: list[tuple[float, int]] = []
         self.rate: float | None = None
 
-    def __iter__(self) -> Iterator[_Timed]:
+    def __iter__(self) -> Iterator[Task]:
         dealt = 0
         while left := len(self._keys) - dealt:
             # Chunks shrink towards the end, so that no worker is left alone with a long one.
             share = left if self._pool.size == 1 else max(left // (2 * self._pool.size), _FIRST_CHUNK)
             size = min(self._size, share, left)
-            yield _Timed(Chunk(self._grid, self._keys[dealt : dealt + size]))
+            yield partial(_best_rows, self._grid, self._keys[dealt : dealt + size])
             dealt += size
 
     def record(self, rotations: int, seconds: float) -> None:

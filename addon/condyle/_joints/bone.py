@@ -46,7 +46,7 @@ class FramedBone:
 
 
 def in_frame(bone: Bone, role: str, names: tuple[str, ...]) -> FramedBone:
-    """`role` is "proximal" or "distal", for messages."""
+    """The bone checked, cleaned and moved into its frame. `role` is "proximal" or "distal", for messages."""
     check_frame(bone.frame, role)
     solid, patches = cleaned(bone.mesh, {name: bone.patches[name] for name in names}, role)
     into_frame = np.linalg.inv(nearest_rigid(bone.frame))

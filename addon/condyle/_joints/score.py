@@ -16,8 +16,8 @@ SUBSCORES = ("overlap_medial", "overlap_lateral", "symmetry", "congruence_medial
 Number: TypeAlias = Any
 
 
-class Tally(IntEnum):
-    """What engines sum over the rays of one patch that hit. Angles are in radians."""
+class HitSum(IntEnum):
+    """The columns of the hit sums, which engines add up over the rays of one patch that hit. Angles are in radians."""
 
     HITS = 0
     LENGTH = 1
@@ -53,18 +53,18 @@ class Scores:
         return len(self.raw)
 
 
-def subscores_of(tallies: Floats, rays: Floats) -> Floats:
-    """(..., patches, 4) tallies and each patch's number of rays to (..., 5) subscores."""
-    hits = tallies[..., Tally.HITS]
-    means = tallies / np.maximum(hits, 1)[..., None]
-    length, overlap = means[..., Tally.LENGTH], hits / rays
-    congruence = np.where(hits == 0, 0, 1 - means[..., Tally.ANGLE] / (np.pi / 2))
+def subscores_of(sums: Floats, rays: Floats) -> Floats:
+    """The (..., 5) subscores of (..., patches, 4) hit sums, given each patch's number of rays."""
+    hits = sums[..., HitSum.HITS]
+    means = sums / np.maximum(hits, 1)[..., None]
+    length, overlap = means[..., HitSum.LENGTH], hits / rays
+    congruence = np.where(hits == 0, 0, 1 - means[..., HitSum.ANGLE] / (np.pi / 2))
     longest = length.max(axis=-1)
     divisor = np.where(longest == 0, 1, longest)
     if len(rays) == 2:
         symmetry = length.min(axis=-1) / divisor
     else:
-        deviation = np.sqrt(np.maximum(means[..., 0, Tally.SQUARED_LENGTH] - longest**2, 0))
+        deviation = np.sqrt(np.maximum(means[..., 0, HitSum.SQUARED_LENGTH] - longest**2, 0))
         symmetry = np.where(longest == 0, 0, np.maximum(1 - deviation / divisor, 0))
     return np.stack([overlap[..., 0], overlap[..., -1], symmetry, congruence[..., 0], congruence[..., -1]], axis=-1)
 
@@ -79,6 +79,6 @@ def raw_of(
     return medial + lateral + mean * (symmetry + medial_fit + lateral_fit)
 
 
-def gap_of(tallies: Floats) -> Floats:
-    hits = tallies[..., Tally.HITS].sum(axis=-1)
-    return tallies[..., Tally.LENGTH].sum(axis=-1) / np.where(hits == 0, np.nan, hits)
+def gap_of(sums: Floats) -> Floats:
+    hits = sums[..., HitSum.HITS].sum(axis=-1)
+    return sums[..., HitSum.LENGTH].sum(axis=-1) / np.where(hits == 0, np.nan, hits)

@@ -17,7 +17,7 @@ from .regression import NO_SCATTER, Regression, fits_exactly
 
 @dataclass(frozen=True)
 class FTest:
-    """The sums of squares are under V scaled to a mean diagonal of 1, as evomap gives them."""
+    """An F-test of nested models. Sums of squares are under V scaled to a mean diagonal of 1, as evomap gives them."""
 
     f: float
     df1: int

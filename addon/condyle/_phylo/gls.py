@@ -16,7 +16,7 @@ _DROP_AT_95 = float(special.chdtri(1, 0.05)) / 2
 
 @dataclass(frozen=True)
 class Fit:
-    """`rss` is e'V⁻¹e, and `unscaled` is (X'V⁻¹X)⁻¹."""
+    """A generalised least-squares fit. `rss` is e'V⁻¹e, and `unscaled` is (X'V⁻¹X)⁻¹."""
 
     coefficients: Floats
     unscaled: Floats

@@ -26,7 +26,7 @@ class Bands:
 
 @dataclass(frozen=True)
 class Signal:
-    """`p` is the likelihood-ratio test against λ = 0."""
+    """One trait's own λ. `p` is the likelihood-ratio test against λ = 0."""
 
     lambda_: float
     log_likelihood: float
@@ -35,7 +35,7 @@ class Signal:
 
 @dataclass(frozen=True, eq=False)
 class Regression:
-    """`interval` is λ's, and None when λ was fixed. `null_rss` is that of an intercept alone at the same λ."""
+    """A PGLS line. `interval` is λ's, or None if λ was fixed. `null_rss` is that of an intercept alone at that λ."""
 
     pagel: Pagel
     x: Floats

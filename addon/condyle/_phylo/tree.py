@@ -12,7 +12,7 @@ from .._limits import MAX_TIPS
 from .taxa import listed
 
 # Tips nearer than this share of the tree's depth cannot be told apart in double precision.
-SAME_PLACE = 1e-10
+SAME_POINT = 1e-10
 
 
 @dataclass(frozen=True, eq=False)
@@ -98,14 +98,14 @@ class Tree:
             if bad.any():
                 node = int(bad.argmax()) + 1
                 tip = self.tips[np.searchsorted(self.tips, node)]
-                place = self.labels[tip] if tip == node else f"a clade that starts with {self.labels[tip]}"
-                raise CondyleError(f"the tree's branch to {place} has {fault}")
+                end = self.labels[tip] if tip == node else f"a clade that starts with {self.labels[tip]}"
+                raise CondyleError(f"the tree's branch to {end} has {fault}")
 
 
 def _check_regular(shared: Floats, names: list[str]) -> None:
     """Brownian motion is degenerate only where a tip sits on the root or on another tip."""
     depth = shared.diagonal()
-    tolerance = SAME_PLACE * depth.max()
+    tolerance = SAME_POINT * depth.max()
     if (depth <= tolerance).any():
         on_root = listed([names[tip] for tip in np.flatnonzero(depth <= tolerance)])
         raise CondyleError(f"the tree is singular: the path from the root to {on_root} has zero length")

@@ -10,6 +10,6 @@ TABLE = Path(__file__).with_name("calibrations.toml")
 
 
 def calibrated(joint: Joint) -> Joint:
-    """With the calibration that was found for a joint of this name, if there is one. It may be stale."""
+    """The joint with the calibration stored under its name, if there is one. It may be stale."""
     found = tomllib.loads(TABLE.read_text(encoding="utf-8")).get(joint.name)
     return replace(joint, calibration=Calibration(**found)) if found else joint

@@ -85,7 +85,7 @@ def _pelvis(points: Floats) -> Floats:
     return intersection(whole, HEAD_RADIUS + HIP_GAP - _length(points), 2)
 
 
-def _cap(points: Floats, degrees: float, radius: float) -> Floats:
+def _round_patch(points: Floats, degrees: float, radius: float) -> Floats:
     """Negative within this angle of the socket's floor, on a sphere of about this radius."""
     return np.maximum(np.cos(np.radians(degrees)) + unit(points) @ SOCKET_FACING, _length(points) / radius - 1.25)
 
@@ -134,8 +134,8 @@ def _humerus(points: Floats) -> Floats:
 
 
 HIP = Pair(
-    Part(_pelvis, lambda points: _cap(points, 70, HEAD_RADIUS + HIP_GAP), (-38, -47, -25), (36, 47, 12)),
-    Part(_femur, lambda points: _cap(points, 118, HEAD_RADIUS), (-12, -13, -14), (110, 13, 31)),
+    Part(_pelvis, lambda points: _round_patch(points, 70, HEAD_RADIUS + HIP_GAP), (-38, -47, -25), (36, 47, 12)),
+    Part(_femur, lambda points: _round_patch(points, 118, HEAD_RADIUS), (-12, -13, -14), (110, 13, 31)),
     cell=1.15,
     box=((-1.5, 1.5),) * 3,
     rays_from="proximal",

@@ -23,7 +23,7 @@ _DISTAL = np.array([1.0, 0.0, 0.0])
 
 @dataclass(frozen=True)
 class Sample:
-    """`build` takes the joint's name, side and detail."""
+    """A built-in joint, whose `build` takes the joint's name, side and detail."""
 
     label: str
     description: str

@@ -20,7 +20,7 @@ STRIDE = 640
 PLANTED = {"II_ip2": None, "III_ip3": (1, 37), "IV_ip4": (1, 33)}
 # Each joint's fe in the first frame, from which the IK starts.
 STANCE = (38, 66, -8, 33, -2, -3, -1, 34, -2, -2, -2, -2)
-# A frame; the place of the third metatarsal's condyles; degrees of roll, slope and yaw.
+# A frame; the position of the third metatarsal's condyles; degrees of roll, slope and yaw.
 METATARSUS_KEYS = [
     (1, 0, 0, 23, 0, 34, 0),
     (6, 1, 0, 20, 0, 41, 0),
@@ -35,7 +35,7 @@ METATARSUS_KEYS = [
     (58, 626, 0, 52, 0, 32, 0.5),
     (61, STRIDE, 0, 23, 0, 34, 0),
 ]
-# A frame and a place. The CARRIED toe's target hangs from the metatarsus, which holds its claw clear of the ground.
+# A frame and a point. The CARRIED toe's target hangs from the metatarsus, which holds its claw clear of the ground.
 CARRIED = "II"
 TIP_KEYS = {
     "II": [
@@ -78,13 +78,13 @@ def standing() -> Floats:
 
 
 def stored_cycle(name: str) -> Cycle:
-    """The "rough" or the "refined" one."""
+    """The stored "rough" or "refined" cycle."""
     values = _read(name, DEGREES_OF_FREEDOM).reshape(len(FRAMES), -1, 6)
     return Cycle(FRAMES, _placements(_read("metatarsus", _PLACEMENT))[:, None], values)
 
 
 def store_cycle(name: str, cycle: Cycle) -> None:
-    """Both cycles share the path of the metatarsus."""
+    """Writes a cycle into the package. Both cycles share the path of the metatarsus."""
     roots = cycle.roots[:, 0]
     turns = Rotation.from_matrix(roots[:, :3, :3]).as_euler("xzy", degrees=True)
     _write("metatarsus", _PLACEMENT, np.c_[roots[:, :3, 3], turns[:, [0, 2, 1]]])
@@ -92,7 +92,7 @@ def store_cycle(name: str, cycle: Cycle) -> None:
 
 
 def goals(names: list[str]) -> Goals:
-    """For a foot whose joints have these names."""
+    """What the walk is refined towards, for a foot whose joints have these names."""
     return Goals(ground=0.0, loop=True, planted={names.index(name): planted(name) for name in PLANTED})
 
 

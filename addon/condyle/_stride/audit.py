@@ -13,7 +13,7 @@ from .._joints.pose import wrapped
 from .._joints.score import Scores
 from .contacts import over_ground, runs
 from .model import Cycle, Foot, Goals
-from .obstacles import bodies, contacts, link_of, lowest_points
+from .obstacles import bodies, clashes, link_of, lowest_points
 from .seats import units_of
 
 # As shares of the foot's length: how far a planted tip may slide, and what single precision may sink a bone by.
@@ -44,7 +44,7 @@ class Fault(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Audit:
-    """`flags` has (frames, links) flags for each kind of fault. `slide` is the worst, in lengths of the foot."""
+    """A cycle's faults. `flags` is (frames, links) for each kind, and `slide` is the worst, in lengths of the foot."""
 
     foot: Foot
     cycle: Cycle
@@ -90,7 +90,7 @@ class Audit:
         return f"frame{'s' * int(flags.sum() > 1)} {', '.join('-'.join(span) for span in spans)}"
 
     def summary(self) -> dict[str, Any]:
-        """As JSON values."""
+        """The verdict and every fault, in JSON's types."""
         frames = self.cycle.frames
         joints = {
             name: {
@@ -133,9 +133,9 @@ def audit(foot: Foot, cycle: Cycle, goals: Goals, scored: Sequence[tuple[Scores,
     if goals.ground is not None:
         for index, _, heights in lowest_points(foot, placed):
             flags["ground"][:, index] |= heights < goals.ground - _SUNK * foot.length
-    for contact in contacts(foot, placed, 0):
-        for body in (contact.body, contact.other):
-            flags["neighbour"][contact.frame, link_of(foot, body)] |= contact.crossing and body < len(foot.links)
+    for clash in clashes(foot, placed, 0):
+        for body in (clash.body, clash.other):
+            flags["neighbour"][clash.frame, link_of(foot, body)] |= clash.crossing and body < len(foot.links)
     paths, slides = over_ground(foot, cycle, goals), []
     for index, planted in goals.planted.items():
         for run in _contacts(planted, loop=bool(goals.loop)):
@@ -146,7 +146,7 @@ def audit(foot: Foot, cycle: Cycle, goals: Goals, scored: Sequence[tuple[Scores,
 
 
 def _contacts(planted: Flags, *, loop: bool) -> list[Any]:
-    """A contact that spans a loop's seam is one contact."""
+    """A contact that spans a loop's seam is one clash."""
     found = runs(planted)
     if loop and len(found) > 1 and planted[0] and planted[-1]:
         return [np.r_[found[-1], found[0]], *found[1:-1]]

@@ -11,7 +11,7 @@ from .model import Cycle, Foot, Goals, tip_paths
 
 # A cycle's ends may differ by this many degrees (root mean square), or by twice a typical step.
 _SAME_POSE = 2.0
-# As shares of the foot's length: how near the ground a planted tip is, and how near its place.
+# As shares of the foot's length: how near the ground a planted tip is, and how near its median position.
 _LOW, _IN_PLACE = 0.08, (0.007, 0.03)
 # A planted tip is slower than this share of its own top speed, or else than this share of the length a frame.
 _SLOW, _STILL = 0.15, 0.002
@@ -19,14 +19,14 @@ _SHORTEST = 3
 
 
 def resolved(foot: Foot, cycle: Cycle, goals: Goals) -> Goals:
-    """With everything that was left open found from the cycle. Only a foot with a ground has contacts to find."""
+    """The goals, with the loop and the planted toes found from the cycle where not given. Planting needs a ground."""
     planted = {} if goals.ground is None else _planted(foot, cycle, goals, goals.ground)
     loop = loops(cycle) if goals.loop is None else goals.loop
     return replace(goals, loop=loop and len(cycle.frames) > 3, planted=planted | dict(goals.planted))
 
 
 def loops(cycle: Cycle) -> bool:
-    """The ends must be far nearer to each other than the poses between them are to the start."""
+    """Whether it loops: the ends must be far nearer to each other than the poses between them are to the start."""
     angles = cycle.configurations[..., :3]
     if len(angles) <= 3:
         return False

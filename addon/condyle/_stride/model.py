@@ -62,7 +62,7 @@ class Foot:
 
     @cached_property
     def tips(self) -> dict[int, Floats]:
-        """By the last link of each toe: its own tip, or else its point farthest from the joint."""
+        """Each toe's tip, by its last link: the one that was given, or else the point farthest from the joint."""
         parents, tips = {link.parent for link in self.links}, {}
         for index, link in enumerate(self.links):
             if index not in parents:
@@ -72,7 +72,7 @@ class Foot:
 
     @cached_property
     def length(self) -> float:
-        """Of the longest toe, along its bones from its first joint to its tip. The metatarsus is not counted."""
+        """The longest toe's length, along its bones from its first joint to its tip. The metatarsus is not counted."""
         return max(self._length_to(index, tip) for index, tip in self.tips.items())
 
     def chain(self, index: int) -> list[int]:
@@ -87,7 +87,7 @@ class Foot:
 
 @dataclass(frozen=True, eq=False)
 class Cycle:
-    """frames: (n,), evenly spaced. configurations: (n, links, 6).
+    """An animation of a foot: (n,) evenly spaced frames, and their (n, links, 6) configurations.
 
     roots: (n, chains, 4, 4) placements of each chain's first proximal bone, or (n, 1, 4, 4) if all share them.
     """
@@ -99,8 +99,9 @@ class Cycle:
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class Goals:
-    """ground: its height, or None. ground_motion: how far it moves in a frame, under a foot that walks on the spot.
+    """What a cycle is checked against and refined towards.
 
+    ground: its height, or None. ground_motion: how far it moves in a frame, under a foot that walks on the spot.
     loop: whether the last frame repeats the first one's configurations; None finds out.
     planted: (n,) flags by the last link of a toe; for a toe that is left out they are found from its motion.
     locked: flags that broadcast to (n, links, 6), for values that must stay as they are.
@@ -132,7 +133,7 @@ def foot_of(joints: Sequence[Joint], attached: Mapping[str, Sequence[Mesh]] | No
 
 
 def placements(foot: Foot, cycle: Cycle) -> tuple[Floats, Floats]:
-    """(n, links, 4, 4) twice: of each link's proximal bone, and of its distal one."""
+    """The (n, links, 4, 4) placements of each link's proximal bone, and those of its distal one."""
     count = len(cycle.frames)
     roots = np.broadcast_to(cycle.roots, (count, len(foot.roots), 4, 4))
     proximal, distal = np.empty((2, count, len(foot.links), 4, 4))
@@ -149,13 +150,13 @@ def carried(placed: Floats, points: Floats) -> Floats:
 
 
 def tip_paths(foot: Foot, cycle: Cycle) -> dict[int, Floats]:
-    """(n, 3) places in the world, by the last link of each toe."""
+    """The (n, 3) positions in the world of each toe's tip, by its last link."""
     distal = placements(foot, cycle)[1]
     return {index: carried(distal[:, index], tip) for index, tip in foot.tips.items()}
 
 
 def unwrapped(cycle: Cycle) -> Cycle:
-    """With no angle that jumps by a turn."""
+    """The same cycle with no angle that jumps by a turn."""
     values = np.array(cycle.configurations, dtype=float)
     values[..., :3] = np.unwrap(values[..., :3], period=360, axis=0)
     return replace(cycle, configurations=values)

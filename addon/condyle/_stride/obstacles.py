@@ -21,11 +21,11 @@ _VOXELS = 60_000
 _GROUP = 32
 # A bone can lie on both its ends and on both its sides, so each of these parts of it has its own lowest point.
 _SLICES = 3
-_POINTS_A_CONTACT = 24
+_POINTS_A_CLASH = 24
 _FRAMES_AT_ONCE = 64
 
 
-class Contact(NamedTuple):
+class Clash(NamedTuple):
     """On one frame, a point of one body should move along `direction`, in the world, to clear a point of another.
 
     Bodies are numbered as in `bodies`, and points are in their coordinates. `crossing` is False for a near miss.
@@ -79,7 +79,7 @@ def lowest_points(foot: Foot, placed: Floats) -> Iterator[tuple[int, Floats, Flo
             yield index, points[heights.argmin(axis=1)], heights.min(axis=1)
 
 
-def contacts(foot: Foot, placed: Floats, reach: float) -> list[Contact]:
+def clashes(foot: Foot, placed: Floats, reach: float) -> list[Clash]:
     """Wherever a vertex of one toe is inside another toe or its metatarsal, or within `reach` of it."""
     meshes = [
         (index, mesh) for index, link in enumerate(foot.links) for mesh in (link.joint.distal.mesh, *link.attached)
@@ -102,7 +102,7 @@ def contacts(foot: Foot, placed: Floats, reach: float) -> list[Contact]:
                 direction = unit(turn @ unit(outward).mean(axis=0) + 0.5 * sideways[frame])
                 deepest = (dot(outward, direction @ turn) * np.sign(depths[own])).argmax()
                 ends = body, points[own][deepest], other, exits[own][deepest]
-                found.append(Contact(int(frame), *ends, direction, bool(depths[own].max() > 0)))
+                found.append(Clash(int(frame), *ends, direction, bool(depths[own].max() > 0)))
     return found
 
 
@@ -124,7 +124,7 @@ def _intrusions(shape: _Shape, obstacle: _Shape, relative: Floats, reach: float)
     if len(unsure):
         inside[unsure] = obstacle.solid.contains(moved[unsure])
     kept = np.flatnonzero(inside)
-    kept = kept[np.arange(len(kept)) % (np.bincount(frames[kept])[frames[kept]] // _POINTS_A_CONTACT + 1) == 0]
+    kept = kept[np.arange(len(kept)) % (np.bincount(frames[kept])[frames[kept]] // _POINTS_A_CLASH + 1) == 0]
     unsure = unsure[~np.isin(frames[unsure], frames[kept])]
     if reach and len(unsure):
         kept = np.r_[kept, unsure[nearest(obstacle.solid.mesh, moved[unsure], reach)[1] >= 0]]

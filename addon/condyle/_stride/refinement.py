@@ -1,4 +1,4 @@
-"""Refine Stride. Each round solves for the whole cycle, scores it, and fences off every pose that fails."""
+"""Refines a cycle in rounds. Each solves for all frames, scores them, and adds a cutting plane at each failing pose."""
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
@@ -12,22 +12,22 @@ from .._arrays import Flags, Floats
 from .._engines.protocol import Engine
 from .._joints.pose import wrapped
 from . import terms
-from .fences import Fences, find_fences, nearest_passing, spare_room
+from .cutting_planes import CuttingPlanes, find_planes, nearest_passing, spare_room
 from .model import Cycle, Foot, Goals, unwrapped
-from .obstacles import bodies, contacts, lowest_points
+from .obstacles import bodies, clashes, lowest_points
 from .seats import Seats, excess, find_seats
-from .solver import Problem, Unknowns, demands, solve, stacked
+from .solver import Problem, Unknowns, constraints, solve, stacked
 
 # Runs a task on the engine of each of some links, and gives their values by link.
 Run: TypeAlias = Callable[[Mapping[int, Callable[[Engine], Any]]], dict[int, Any]]
 
 ROUNDS = 40
-_FENCE_WEIGHT = 300.0
-# In units: how far a fence may be moved inward to make up for what pulls against it.
+_PLANE_WEIGHT = 300.0
+# In units: how far a plane may be moved inward to make up for what pulls against it.
 _MOST_SHIFT = 5.0
 # Rounds in which the faults do not fall by a tenth, after which the rest are taken to be beyond repair.
 _PATIENCE = 8
-# The first fences are found far from where the poses end up. In these rounds they are measured again.
+# The first planes are found far from where the poses end up. In these rounds they are measured again.
 _LOOSENING = (1, 2)
 # A half-frame need only be viable.
 _ANY_SCORE = -100.0
@@ -38,24 +38,24 @@ def refine_cycle(foot: Foot, rough: Cycle, goals: Goals, run: Run, tell: Callabl
     rough = unwrapped(rough)
     tell("Seating the joints")
     found = run(dict.fromkeys(range(len(foot.links)), partial(find_seats, threshold=goals.threshold)))
-    draft = _Draft(foot, rough, goals, [found[index] for index in range(len(foot.links))])
+    refinement = _Refinement(foot, rough, goals, [found[index] for index in range(len(foot.links))])
     fewest, since = np.inf, 0
     for count in range(ROUNDS):
-        settled = draft.solve()
-        if count in _LOOSENING and draft.loosen(run):
-            settled = draft.solve()
-        failing = draft.fence(run, count)
+        settled = refinement.solve()
+        if count in _LOOSENING and refinement.loosen(run):
+            settled = refinement.solve()
+        failing = refinement.cut_off(run, count)
         # Neighbours cost the most to test, and matter only once the joints are nearly in place.
-        faults = failing + draft.sunk() + (draft.part() if count % 3 == 0 or not failing else 0)
+        faults = failing + refinement.sunk() + (refinement.separate_toes() if count % 3 == 0 or not failing else 0)
         tell(f"Round {count + 1}: {faults} {'fault' if faults == 1 else 'faults'} left")
         fewest, since = (faults, 0) if 0 < faults < 0.9 * fewest else (fewest, since + 1)
         if (not faults and (settled or since > 2)) or since >= _PATIENCE:
             break
-    return draft.finished(run)
+    return refinement.finished(run)
 
 
-class _Draft:
-    """A cycle on its way, with all the demands that have been found for it."""
+class _Refinement:
+    """A cycle being refined, with all the constraints that have been found for it so far."""
 
     def __init__(self, foot: Foot, rough: Cycle, goals: Goals, seats: Sequence[Seats]) -> None:
         self._foot, self._rough, self._goals, self._seats = foot, rough, goals, seats
@@ -70,7 +70,7 @@ class _Draft:
         self._values = (target / unknowns.units).ravel()
         self._likeness = list(terms.likeness(unknowns, self._values, goals.smoothing, loop=bool(goals.loop)))
         self._points = [terms.nothing(foot), *terms.planted(foot, rough, goals)]
-        self._fences = sparse.csr_matrix((0, unknowns.size))
+        self._planes = sparse.csr_matrix((0, unknowns.size))
         self._bounds, self._shifts = np.empty(0), np.empty(0)
 
     @property
@@ -79,32 +79,32 @@ class _Draft:
 
     def solve(self) -> bool:
         unknowns, cycle, ground = self._unknowns, self.cycle, self._goals.ground
-        fences = self._fences, demands(self._bounds + self._shifts, _FENCE_WEIGHT)
-        poses = [*self._likeness, *terms.seated(unknowns, cycle, self._seats), fences]
+        planes = self._planes, constraints(self._bounds + self._shifts, _PLANE_WEIGHT)
+        poses = [*self._likeness, *terms.near_seats(unknowns, cycle, self._seats), planes]
         points = list(self._points)
         if ground is not None:
             points += terms.above_ground(self._foot, bodies(self._foot, cycle), ground)
         matrix, wanted = sparse.vstack([rows for rows, _ in poses], "csr"), stacked([d for _, d in poses + points])
         problem = Problem(unknowns, matrix, stacked([each for each, _ in points]), wanted, self._free.ravel())
         values, settled = solve(problem, self._values)
-        # The method of multipliers, which holds a fence exactly without a weight that would stall the solver.
-        self._shifts = np.clip(self._shifts + self._bounds - self._fences @ values, 0, _MOST_SHIFT)
+        # The method of multipliers, which holds a plane exactly without a weight that would stall the solver.
+        self._shifts = np.clip(self._shifts + self._bounds - self._planes @ values, 0, _MOST_SHIFT)
         poses_now = self._clipped(unknowns.cycle(values).configurations[: unknowns.count])
         self._values = (poses_now / unknowns.units).ravel()
         return settled
 
-    def fence(self, run: Run, attempt: int) -> int:
-        """Adds a fence for each failing frame and half-frame that can move, and gives their number."""
-        count, places = self._unknowns.count, self._unknowns.places
-        poses, halves = self.cycle.configurations, np.arange(len(places) - 1)
+    def cut_off(self, run: Run, attempt: int) -> int:
+        """Adds a cutting plane for each failing frame and half-frame that can move, and gives their number."""
+        count, indices = self._unknowns.count, self._unknowns.indices
+        poses, halves = self.cycle.configurations, np.arange(len(indices) - 1)
         before, after = np.r_[np.arange(count), halves], np.r_[np.arange(count), halves + 1]
         thresholds = np.where(before == after, self._goals.threshold, _ANY_SCORE)
         movable = (self._free[before % count] | self._free[after % count]).sum(axis=2) > 0
-        rows = {index: np.flatnonzero(movable[:, index]) for index, own in enumerate(self._seats) if len(own.cores)}
+        rows = {index: np.flatnonzero(movable[:, index]) for index, own in enumerate(self._seats) if len(own.anchors)}
         tested = (poses[before] + poses[after]) / 2
         tasks = {
             index: partial(
-                find_fences,
+                find_planes,
                 seats=self._seats[index],
                 poses=tested[own, index],
                 thresholds=thresholds[own],
@@ -112,24 +112,24 @@ class _Draft:
             )
             for index, own in rows.items()
         }
-        found: dict[int, Fences] = run(tasks)
-        for index, fences in sorted(found.items()):
-            failing = rows[index][fences.rows]
-            ends = np.c_[places[before[failing], index], places[after[failing], index]]
-            self._fences = sparse.vstack(
-                [self._fences, self._unknowns.rows(ends, np.tile(fences.normals / 2, 2))], "csr"
+        found: dict[int, CuttingPlanes] = run(tasks)
+        for index, planes in sorted(found.items()):
+            failing = rows[index][planes.rows]
+            ends = np.c_[indices[before[failing], index], indices[after[failing], index]]
+            self._planes = sparse.vstack(
+                [self._planes, self._unknowns.rows(ends, np.tile(planes.normals / 2, 2))], "csr"
             )
-            self._bounds, self._shifts = np.r_[self._bounds, fences.bounds], np.r_[self._shifts, np.zeros(len(failing))]
-        return sum(len(fences.rows) for fences in found.values())
+            self._bounds, self._shifts = np.r_[self._bounds, planes.bounds], np.r_[self._shifts, np.zeros(len(failing))]
+        return sum(len(planes.rows) for planes in found.values())
 
     def loosen(self, run: Run) -> bool:
-        """Moves back each fence that holds a pose farther in than it need be. Says whether any did."""
-        holding = np.flatnonzero((self._shifts > 0) & (self._fences.getnnz(axis=1) == 6))
-        own = self._fences[holding].sorted_indices()
-        places, normals = own.indices.reshape(-1, 6), own.data.reshape(-1, 6)
-        links, room = places[:, 0] // 6 % len(self._seats), np.zeros(len(holding))
+        """Moves back each plane that holds a pose farther in than it need be. Says whether any did."""
+        holding = np.flatnonzero((self._shifts > 0) & (self._planes.getnnz(axis=1) == 6))
+        own = self._planes[holding].sorted_indices()
+        indices, normals = own.indices.reshape(-1, 6), own.data.reshape(-1, 6)
+        links, room = indices[:, 0] // 6 % len(self._seats), np.zeros(len(holding))
         poses, measure = (
-            self._values[places] * self._unknowns.units[links],
+            self._values[indices] * self._unknowns.units[links],
             partial(spare_room, threshold=self._goals.threshold),
         )
         tasks = {
@@ -150,9 +150,9 @@ class _Draft:
         lowest = lowest_points(self._foot, bodies(self._foot, self.cycle))
         return sum(int((heights < self._goals.ground).sum()) for _, _, heights in lowest)
 
-    def part(self) -> int:
-        """Adds a demand wherever toes cross or nearly do, and gives their number."""
-        found = contacts(self._foot, bodies(self._foot, self.cycle), terms.GRAIN * self._foot.length)
+    def separate_toes(self) -> int:
+        """Adds a constraint wherever toes cross or nearly do, and gives their number."""
+        found = clashes(self._foot, bodies(self._foot, self.cycle), terms.GRAIN * self._foot.length)
         if found:
             self._points.append(terms.apart(self._foot, found))
         return len(found)

@@ -1,4 +1,4 @@
-"""Where a joint sits at each flexion, and the scale on which a change of its pose is measured."""
+"""A joint's seat, where one bone rests on the other at each flexion, and the units in which poses are compared."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -26,31 +26,33 @@ _UNITS_A_PRISM = 120
 
 @dataclass(frozen=True, eq=False)
 class Seats:
-    """seated: (k, 4) flexions, each with the translation at which the bones fit best and closely.
+    """Where a joint is seated, and some poses that are known to pass.
 
-    cores: (m, 6) poses well inside the passing region; none if no pose was found to pass.
+    translations: (k, 4) flexions, each with the tx, ty and tz at which the bones fit best and closely.
+    anchors: (m, 6) poses well inside the passing region; none if no pose was found to pass.
     depth: by how many points the best of them passes.
     """
 
     joint: Joint
-    seated: Floats
-    cores: Floats
+    translations: Floats
+    anchors: Floats
     depth: float
 
     def limits(self, flexions: Floats) -> tuple[Floats, Floats]:
-        """(n, 3) twice: the least and the greatest translation that is near the seat and inside the prism."""
-        seat = np.stack([np.interp(flexions, self.seated[:, 0], t, period=360) for t in self.seated.T[1:]], axis=-1)
+        """The least and the greatest (n, 3) translations that are near the seat and in the prism, at (n,) flexions."""
+        known, *along = self.translations.T
+        seat = np.stack([np.interp(flexions, known, each, period=360) for each in along], axis=-1)
         return _limits(self.joint, seat)
 
-    def core_for(self, poses: Floats) -> Floats:
-        """The core that is nearest in flexion to each of (n, 6) poses, within half a turn of it."""
-        cores = self.cores[np.abs(wrapped(self.cores[:, 0] - poses[:, :1])).argmin(axis=1)]
-        cores[:, :3] = poses[:, :3] + wrapped(cores[:, :3] - poses[:, :3])
-        return cores
+    def anchor_for(self, poses: Floats) -> Floats:
+        """The anchor that is nearest in flexion to each of (n, 6) poses, within half a turn of it."""
+        anchors = self.anchors[np.abs(wrapped(self.anchors[:, 0] - poses[:, :1])).argmin(axis=1)]
+        anchors[:, :3] = poses[:, :3] + wrapped(anchors[:, :3] - poses[:, :3])
+        return anchors
 
 
 def units_of(joint: Joint) -> Floats:
-    """(6,) changes that count the same: a degree, and 1/200 of the radius that a default prism stands for."""
+    """The (6,) changes of a pose that count as one unit: a degree, and 1/120 of the prism's longest side."""
     length = np.ptp(joint.prism.bounds, axis=0).max() / _UNITS_A_PRISM or joint.distal.mesh.size / 1000
     return np.array([1, 1, 1, length, length, length])
 
@@ -80,10 +82,10 @@ def find_seats(engine: Engine, *, threshold: float) -> Seats:
     seated, merits = _climb(lambda poses: merit(poses, gap_cost), start, low, high)
     seated = seated[merits >= merits.max() - _HOPELESS / 2]
     seated[:, 3:] = _evened(seated)
-    cores, _ = _climb(merit, seated, *_limits(joint, seated[:, 3:]))
-    depths = excess(engine, cores, threshold)
+    anchors, _ = _climb(merit, seated, *_limits(joint, seated[:, 3:]))
+    depths = excess(engine, anchors, threshold)
     deep: Flags = (depths >= 0) & (depths >= depths.max() / 2)
-    return Seats(joint, seated[:, [0, 3, 4, 5]], cores[deep], float(depths.max()))
+    return Seats(joint, seated[:, [0, 3, 4, 5]], anchors[deep], float(depths.max()))
 
 
 def _limits(joint: Joint, seat: Floats) -> tuple[Floats, Floats]:

@@ -1,4 +1,4 @@
-"""Least squares over all of a cycle's values at once, with demands on its poses and on points of its bones.
+"""Least squares over all of a cycle's values at once, with constraints on its poses and on points of its bones.
 
 The unknowns are the configurations in the units of `units_of`, flattened from (frames, links, 6). A loop's last
 frame has none of its own.
@@ -24,21 +24,21 @@ _STEPS, _HALVINGS = 12, 6
 _LONGEST, _SETTLED = 20.0, 0.02
 
 
-class Demands(NamedTuple):
-    """Each row's value should reach its `bound`, and if it is `exact` not pass it.
+class Constraints(NamedTuple):
+    """Soft constraints: each row's value should reach its `bound`, and if it is `exact` not pass it.
 
-    A miss costs `weight` times its square up to `give`, and grows only linearly from there. So a demand that
-    cannot be met pulls with a limited force, and cannot drag the joints out of articulation.
+    A miss costs `weight` times its square up to `huber_threshold`, and grows only linearly from there. So a
+    constraint that cannot be met pulls with a limited force, and cannot drag the joints out of articulation.
     """
 
     bound: Floats
     weight: Floats
-    give: Floats
+    huber_threshold: Floats
     exact: Flags
 
 
 class Points(NamedTuple):
-    """Each row's value is direction · (a point of one body on one frame, less a point of another, or of WORLD)."""
+    """Rows whose value is direction · (a point of one body on one frame, less a point of another or of WORLD)."""
 
     direction: Floats
     frame: Ints
@@ -49,37 +49,37 @@ class Points(NamedTuple):
     other_point: Floats
 
 
-def demands(bound: Floats, weight: float, give: float = np.inf, *, exact: bool = False) -> Demands:
-    return Demands(bound, np.full(len(bound), weight), np.full(len(bound), give), np.full(len(bound), exact))
+def constraints(bound: Floats, weight: float, huber_threshold: float = np.inf, *, exact: bool = False) -> Constraints:
+    return Constraints(bound, *(np.full(len(bound), value) for value in (weight, huber_threshold, exact)))
 
 
 def stacked(parts: Sequence[Any]) -> Any:
-    """Several Demands, or several Points, as one."""
+    """Several Constraints, or several Points, as one."""
     return type(parts[0])(*(np.concatenate(columns) for columns in zip(*parts, strict=True)))
 
 
 class Unknowns:
-    """Between a cycle and its unknowns."""
+    """Converts between a cycle and the solver's flat vector of unknowns. `count` is the frames that have their own."""
 
     def __init__(self, foot: Foot, cycle: Cycle, *, loop: bool) -> None:
         self.foot, self._cycle = foot, cycle
         self.units = np.array([units_of(link.joint) for link in foot.links])
         self.count = len(cycle.frames) - loop
         self.size = self.count * self.units.size
-        # For every frame, (frames, links, 6): the place of each value among the unknowns.
-        self.places = np.arange(self.size).reshape(self.count, -1, 6)[np.arange(len(cycle.frames)) % self.count]
+        # For every frame, (frames, links, 6): the index of each value among the unknowns.
+        self.indices = np.arange(self.size).reshape(self.count, -1, 6)[np.arange(len(cycle.frames)) % self.count]
         self._moves = np.zeros((len(foot.links) + len(foot.roots) + 1, len(foot.links)), dtype=bool)
         for index in range(len(foot.links)):
             self._moves[index, foot.chain(index)] = True
 
     def cycle(self, values: Floats) -> Cycle:
-        return replace(self._cycle, configurations=values[self.places] * self.units)
+        return replace(self._cycle, configurations=values[self.indices] * self.units)
 
-    def rows(self, places: Ints, factors: Floats) -> Any:
-        """A sparse matrix from (m, k) places and their factors."""
-        rows = np.arange(len(places)).repeat(places.shape[1])
-        entries = np.broadcast_to(factors, places.shape).ravel()
-        return sparse.csr_matrix((entries, (rows, places.ravel())), shape=(len(places), self.size))
+    def rows(self, indices: Ints, factors: Floats) -> Any:
+        """A sparse matrix from (m, k) indices of unknowns and their factors."""
+        rows = np.arange(len(indices)).repeat(indices.shape[1])
+        entries = np.broadcast_to(factors, indices.shape).ravel()
+        return sparse.csr_matrix((entries, (rows, indices.ravel())), shape=(len(indices), self.size))
 
     def measure(self, values: Floats, points: Points) -> Floats:
         own, other = self._ends(self.cycle(values), points)
@@ -97,7 +97,7 @@ class Unknowns:
             turning = np.radians(dot(axes[frame, link, :3], np.cross(at[row, None] - centres[frame, link], direction)))
             entries = np.c_[turning, dot(axes[frame, link, 3:], direction)] * self.units[link]
             total += sparse.csr_matrix(
-                (entries.ravel(), (row.repeat(6), self.places[frame, link].ravel())), total.shape
+                (entries.ravel(), (row.repeat(6), self.indices[frame, link].ravel())), total.shape
             )
         return total
 
@@ -126,19 +126,20 @@ class Unknowns:
 
 @dataclass(frozen=True, eq=False)
 class Problem:
-    """`wanted` has a row for each row of `matrix`, and then one for each of `points`. Only `free` unknowns change."""
+    """What `solve` minimises over the `free` unknowns. `wanted` has the rows of `matrix`, then those of `points`."""
 
     unknowns: Unknowns
     matrix: Any
     points: Points
-    wanted: Demands
+    wanted: Constraints
     free: Flags
 
     def misses(self, values: Floats) -> Floats:
         return np.r_[self.matrix @ values, self.unknowns.measure(values, self.points)] - self.wanted.bound
 
     def forces(self, misses: Floats) -> Floats:
-        return self.wanted.weight * np.clip(misses, -self.wanted.give, np.where(self.wanted.exact, self.wanted.give, 0))
+        most = self.wanted.huber_threshold
+        return self.wanted.weight * np.clip(misses, -most, np.where(self.wanted.exact, most, 0))
 
     def cost(self, misses: Floats) -> float:
         forces = self.forces(misses)
@@ -153,7 +154,7 @@ def solve(problem: Problem, start: Floats) -> tuple[Floats, bool]:
             :, problem.free
         ]
         forces, pulling = problem.forces(misses), problem.wanted.exact | (misses < 0)
-        stiffness = problem.wanted.weight / np.maximum(np.abs(misses) / problem.wanted.give, 1)
+        stiffness = problem.wanted.weight / np.maximum(np.abs(misses) / problem.wanted.huber_threshold, 1)
         normal = slopes[pulling].T @ sparse.diags(stiffness[pulling]) @ slopes[pulling]
         factors = splu(normal.tocsc(), "MMD_AT_PLUS_A", diag_pivot_thresh=0, options={"SymmetricMode": True})
         direction, step = -factors.solve(slopes.T @ forces), np.zeros(len(values))

@@ -113,10 +113,10 @@ def test_a_refined_sweep_is_compared_where_the_other_has_rows(small_toe):
 
 
 def test_a_coarse_sweep_that_sets_the_scale_gets_a_warning(small_toe):
-    def doubted(joint, **settings):
+    def warned(joint, **settings):
         return any("may miss the best pose" in each for each in warnings_of(Hill((9, 9, 9)).sweep(joint, **settings)))
 
-    assert doubted(small_toe, step=30)
-    assert not doubted(small_toe, step=10)
-    assert not doubted(small_toe, step=30, refine="grow", threshold=99)
-    assert not doubted(replace(small_toe, calibration=Calibration(4.0)), step=30)
+    assert warned(small_toe, step=30)
+    assert not warned(small_toe, step=10)
+    assert not warned(small_toe, step=30, refine="grow", threshold=99)
+    assert not warned(replace(small_toe, calibration=Calibration(4.0)), step=30)

@@ -63,7 +63,7 @@ class Collider:
         )
 
     def _near(self, placement: Floats) -> Mesh:
-        """The mobile triangles, placed, that the field cannot clear."""
+        """The mobile triangles, in the fixed frame, that the field cannot show to be clear of the fixed bone."""
         faces = (np.flatnonzero(self._unclear(self._group_balls, placement))[:, None] * _GROUP + range(_GROUP)).ravel()
         faces = faces[faces < len(self._face_balls)]
         return self._mobile_mesh.subset(faces[self._unclear(self._face_balls[faces], placement)]).transformed(placement)

@@ -5,16 +5,16 @@ import numpy as np
 from ..._arrays import Flags, Floats, Ints
 from ..._joints.joint import Joint
 from ..._joints.pose import matrices
-from ..._joints.score import Tally, raw_of, subscores_of
+from ..._joints.score import HitSum, raw_of, subscores_of
 from ..base import BaseEngine, Pair, rows_of_numbers
 from ..bounds import beats, raw_bound
 from ..field import INSIDE, states
 from ..protocol import Inspection, Rays
 from .collision import Collider
+from .ray_batch import RayBatch
 from .rays import Target
-from .volley import Volley
 
-_LARGEST_BATCH = 32
+_MOST_AT_ONCE = 32
 _MOST_ROUNDS, _RAYS_A_ROUND = 10, 600
 
 
@@ -33,7 +33,7 @@ class BVHTreeEngine(BaseEngine):
         configurations = rows_of_numbers(configuration, 6)
         placement = matrices(configurations[0], turning=self.joint.turning)
         viable, hits = self._viable(placement[None]), self._cast(placement)
-        tallies = _tallied(hits)[None] if viable[0] else self._no_tallies(1)
+        sums = _summed(hits)[None] if viable[0] else self._no_sums(1)
         source = placement if self.joint.rays_from == "distal" else np.eye(4)
         rays = Rays(
             np.concatenate([pair.origins for pair in self._pairs]) @ source[:3, :3].T + source[:3, 3],
@@ -42,69 +42,69 @@ class BVHTreeEngine(BaseEngine):
             np.repeat(range(len(hits)), self._ray_counts.astype(int)),
         )
         crossing = np.empty((0, 3, 3)) if viable[0] else self._collider.crossing_triangles(placement)
-        return Inspection(self._scores(configurations, viable, tallies), rays, crossing)
+        return Inspection(self._scores(configurations, viable, sums), rays, crossing)
 
     def _viable(self, placements: Floats) -> Flags:
         return np.array([not self._collider.collides(placement) for placement in placements], dtype=bool)
 
-    def _tallies(self, placements: Floats) -> Floats:
-        return np.reshape([_tallied(self._cast(each)) for each in placements], (-1, len(self._pairs), len(Tally)))
+    def _hit_sums(self, placements: Floats) -> Floats:
+        return np.reshape([_summed(self._cast(each)) for each in placements], (-1, len(self._pairs), len(HitSum)))
 
-    def _find_best(self, turns: Floats, prisms: Floats, prune: bool, winners: Ints, tallies: Floats) -> None:
+    def _find_best(self, turns: Floats, prisms: Floats, prune: bool, winners: Ints, sums: Floats) -> None:
         for row, (turn, prism) in enumerate(zip(turns, prisms, strict=True)):
             offsets = self.joint.prism.translations @ prism.T
             found = self._best_pruned(turn, offsets) if prune else self._best_exhaustive(turn, offsets)
             if found:
-                winners[row], tallies[row] = found
+                winners[row], sums[row] = found
 
     def _best_exhaustive(self, turn: Floats, offsets: Floats) -> tuple[int, Floats] | None:
         placements = np.array([_placement(turn, offset) for offset in offsets])
         viable = np.flatnonzero(self._viable(placements))
         if not len(viable):
             return None
-        tallies = self._tallies(placements[viable])
-        best = int(self._raw(tallies).argmax())
-        return viable[best], tallies[best]
+        sums = self._hit_sums(placements[viable])
+        best = int(self._raw(sums).argmax())
+        return viable[best], sums[best]
 
     def _best_pruned(self, turn: Floats, offsets: Floats) -> tuple[int, Floats] | None:
         buried = states(self._collider.field, (self._probes @ turn.T)[:, None] + offsets) == INSIDE
         candidates = np.flatnonzero(~buried.any(axis=0))
         if not len(candidates):
             return None
-        volleys = [
-            Volley(target, table, *self._aimed(pair, turn, offsets[candidates]))
+        batches = [
+            RayBatch(target, table, *self._aimed(pair, turn, offsets[candidates]))
             for pair, target, table in zip(self._pairs, self._targets, self._tables, strict=True)
         ]
-        bounds = self._bounds(volleys, slice(None))
-        waiting, batch, best_raw = np.argsort(-bounds, kind="stable"), 1, -1.0
+        bounds = self._bounds(batches, slice(None))
+        waiting, size, best_raw = np.argsort(-bounds, kind="stable"), 1, -1.0
         best: tuple[int, Floats] = -1, np.empty(0)
         while len(waiting) and beats(bounds[waiting[0]], candidates[waiting[0]], best_raw, best[0]):
-            # Batches share NumPy's overhead. They start small, since an early winner prunes the rest.
-            places, waiting, batch = waiting[:batch], waiting[batch:], min(2 * batch, _LARGEST_BATCH)
-            left = self._cast_while_hopeful(volleys, places[bounds[places] >= best_raw], best_raw)
-            finished = [(_tallied([volley.hits(place) for volley in volleys]), candidates[place]) for place in left]
-            scored = [(float(self._raw(tallies)), index, tallies) for tallies, index in finished]
-            for raw, index, tallies in sorted(scored, key=lambda each: (-each[0], each[1])):
+            # Candidates taken together share NumPy's overhead. Few go first, since an early winner prunes the rest.
+            chosen, waiting, size = waiting[:size], waiting[size:], min(2 * size, _MOST_AT_ONCE)
+            left = self._cast_while_hopeful(batches, chosen[bounds[chosen] >= best_raw], best_raw)
+            finished = [(_summed([batch.hits(row) for batch in batches]), candidates[row]) for row in left]
+            scored = [(float(self._raw(sums)), index, sums) for sums, index in finished]
+            for raw, index, sums in sorted(scored, key=lambda each: (-each[0], each[1])):
                 placement = _placement(turn, offsets[index])
                 if beats(raw, index, best_raw, best[0]) and not self._collider.collides(placement):
-                    best_raw, best = raw, (index, tallies)
+                    best_raw, best = raw, (index, sums)
         return best if best_raw >= 0 else None
 
-    def _cast_while_hopeful(self, volleys: list[Volley], places: Ints, least: float) -> Ints:
+    def _cast_while_hopeful(self, batches: list[RayBatch], chosen: Ints, least: float) -> Ints:
         """Casts the candidates' rays in rounds, and gives those that may still score `least` when all are cast."""
-        rounds = min(_MOST_ROUNDS, 1 + sum(volley.pending(places) for volley in volleys) // _RAYS_A_ROUND)
+        rounds = min(_MOST_ROUNDS, 1 + sum(batch.pending(chosen) for batch in batches) // _RAYS_A_ROUND)
         for part in range(rounds):
-            for volley in volleys:
-                volley.cast(places, slice(part, None, rounds))
-            places = places[self._bounds(volleys, places) >= least]
-        return places
+            for batch in batches:
+                batch.cast(chosen, slice(part, None, rounds))
+            chosen = chosen[self._bounds(batches, chosen) >= least]
+        return chosen
 
-    def _bounds(self, volleys: list[Volley], places: Ints | slice) -> Floats:
-        sides = [volley.extremes(places) for volley in volleys]
+    def _bounds(self, batches: list[RayBatch], chosen: Ints | slice) -> Floats:
+        sides = [batch.extremes(chosen) for batch in batches]
         return raw_bound(sides[0], sides[-1], self._alternative)
 
-    def _raw(self, tallies: Floats) -> Floats:
-        return raw_of(*subscores_of(tallies, self._ray_counts).T, self._alternative)  # type: ignore[call-arg]
+    def _raw(self, sums: Floats) -> Floats:
+        return raw_of(*subscores_of(sums, self._ray_counts).T, self._alternative)  # type: ignore[call-arg]
 
     def _cast(self, placement: Floats) -> list[tuple[Floats, Floats]]:
         aims = (self._aimed(pair, placement[:3, :3], placement[None, :3, 3]) for pair in self._pairs)
@@ -125,6 +125,6 @@ def _placement(turn: Floats, offset: Floats) -> Floats:
     return placement
 
 
-def _tallied(hits: list[tuple[Floats, Floats]]) -> Floats:
+def _summed(hits: list[tuple[Floats, Floats]]) -> Floats:
     kept = ((lengths[lengths >= 0], angles[lengths >= 0]) for lengths, angles in hits)
     return np.array([(len(lengths), lengths.sum(), (lengths**2).sum(), angles.sum()) for lengths, angles in kept])

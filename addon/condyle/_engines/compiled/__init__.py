@@ -1,4 +1,4 @@
-"""The engine on Numba. Its kernels allocate nothing: `layout.py` builds every array that they use."""
+"""The engine on Numba. Its kernels allocate nothing: `layout.py` and `scratch.py` build all their arrays."""
 
 from .engine import CompiledEngine
 

@@ -12,8 +12,8 @@ from .tree import pushed
 from .vectors import Matrix, Vector, add, dot, row, scaled, subtract, turned
 from .voxels import is_clear, position_in, value_at, values_at
 
-# In place of a candidate's progress: it collides; all of its rays are screened; it is viable and scored exactly.
-STRUCK, SCREENED, SCORED = -1, -2, -3
+# A candidate's progress may be a stage: it collides; all of its rays are prefiltered; it is viable and scored.
+COLLIDING, PREFILTERED, SCORED = -1, -2, -3
 
 
 @inlined
@@ -54,31 +54,31 @@ def drop_buried(field: Field, probes: Floats, turn: Matrix, candidates: Candidat
 @inlined
 def _drop_where_inside(field: Field, position: Vector, candidates: Candidates) -> bool:
     """Whether any translation is left."""
-    shifts, alive, places, left = candidates.shifts, candidates.alive, candidates.shifts.shape[1], 0
+    shifts, alive, capacity, left = candidates.shifts, candidates.alive, candidates.shifts.shape[1], 0
     for group in range(len(alive)):
         if alive[group]:
             at = group * WIDTH
-            moves = load(shifts, at), load(shifts, places + at), load(shifts, 2 * places + at)
+            moves = load(shifts, at), load(shifts, capacity + at), load(shifts, 2 * capacity + at)
             alive[group] &= bits(values_at(field, add(moves, position)) > INSIDE)
             left |= alive[group]
     return left != 0
 
 
 @inlined
-def strike_buried(field: Field, point: Vector, count: int, candidates: Candidates) -> None:
-    for place in range(count):
-        if value_at(field, add(point, row(candidates.offsets, candidates.translation[place]))) == INSIDE:
-            candidates.progress[place] = STRUCK
+def mark_buried(field: Field, point: Vector, count: int, candidates: Candidates) -> None:
+    for candidate in range(count):
+        if value_at(field, add(point, row(candidates.offsets, candidates.translation[candidate]))) == INSIDE:
+            candidates.progress[candidate] = COLLIDING
 
 
 @kernel
-def sink(start: int, size: int, bounds: Floats, heap: Ints) -> None:
-    """Moves one item of the heap down to its place. Places are in the order of the prism's translations."""
-    place, child = heap[start], 2 * start + 1
+def sift_down(start: int, size: int, bounds: Floats, heap: Ints) -> None:
+    """Moves one item down the heap until no bound below it is better. Of equal bounds, the earlier candidate wins."""
+    candidate, child = heap[start], 2 * start + 1
     while child < size:
         if child + 1 < size and beats(bounds[heap[child + 1]], heap[child + 1], bounds[heap[child]], heap[child]):
             child += 1
-        if not beats(bounds[heap[child]], heap[child], bounds[place], place):
+        if not beats(bounds[heap[child]], heap[child], bounds[candidate], candidate):
             break
         heap[start], start, child = heap[child], child, 2 * child + 1
-    heap[start] = place
+    heap[start] = candidate

@@ -37,7 +37,7 @@ def collision(fixed: Body, mobile: Body, turn: Matrix, offset: Vector, by_vertex
 
 @kernel
 def _descend(still: Body, moved: Body, turn: Matrix, offset: Vector, by_vertex: bool, scratch: Collision) -> int:
-    """Down the moved bone's balls, leaving out those that the still bone's field clears."""
+    """Tests the moved bone's faces, going down its tree and skipping the balls that the still bone's field clears."""
     stack, top = scratch.stack, 1
     stack[0] = 0
     while top:
@@ -139,14 +139,8 @@ def _touch(p: Triangle, q: Triangle, tolerance: float) -> bool:
 
 @inlined
 def _separates(axis: Vector, p: Triangle, q: Triangle, tolerance: float) -> bool:
-    a, b, c, d, e, f = (
-        dot(axis, p[0]),
-        dot(axis, p[1]),
-        dot(axis, p[2]),
-        dot(axis, q[0]),
-        dot(axis, q[1]),
-        dot(axis, q[2]),
-    )
+    a, b, c = dot(axis, p[0]), dot(axis, p[1]), dot(axis, p[2])
+    d, e, f = dot(axis, q[0]), dot(axis, q[1]), dot(axis, q[2])
     gap = max(min(a, b, c) - max(d, e, f), min(d, e, f) - max(a, b, c))
     return gap > 0 and gap * gap > tolerance * tolerance * dot(axis, axis)
 

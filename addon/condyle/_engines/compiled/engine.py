@@ -8,7 +8,7 @@ from ..base import BaseEngine
 from .jit import compiling
 from .layout import lay_out_body, lay_out_side
 from .scratch import make_scratch
-from .search import Choices, find_best, find_tallies, find_viable
+from .search import Choices, find_best, find_hit_sums, find_viable
 
 _FIXED_VOXELS, _MOBILE_VOXELS = 2_000_000, 200_000
 
@@ -35,21 +35,21 @@ class CompiledEngine(BaseEngine):
             self._sides = [lay_out_side(pair, self._reach(pair)) for pair in self._pairs]
             none = np.empty((0, 4, 4))
             self._viable(none)
-            self._find_best(np.empty((0, 3, 3)), np.empty((0, 3, 3)), False, np.full(0, -1), self._tallies(none))
+            self._find_best(np.empty((0, 3, 3)), np.empty((0, 3, 3)), False, np.full(0, -1), self._hit_sums(none))
 
     def _viable(self, placements: Floats) -> Flags:
         viable = np.zeros(len(placements), dtype=bool)
         find_viable(*self._bodies, placements, self._by_vertex, self._scratch.collision, viable)
         return viable
 
-    def _tallies(self, placements: Floats) -> Floats:
-        tallies = self._no_tallies(len(placements))
-        find_tallies((self._sides[0], self._sides[-1]), self._reverse, placements, self._scratch, tallies)
-        return tallies
+    def _hit_sums(self, placements: Floats) -> Floats:
+        sums = self._no_sums(len(placements))
+        find_hit_sums((self._sides[0], self._sides[-1]), self._reverse, placements, self._scratch, sums)
+        return sums
 
-    def _find_best(self, turns: Floats, prisms: Floats, prune: bool, winners: Ints, tallies: Floats) -> None:
-        if prune and not self._sides[0].table.caps.size:
+    def _find_best(self, turns: Floats, prisms: Floats, prune: bool, winners: Ints, sums: Floats) -> None:
+        if prune and not self._sides[0].table.congruence_bounds.size:
             self._sides = [side._replace(table=table) for side, table in zip(self._sides, self._tables, strict=True)]
         choices = Choices(self._by_vertex, self._reverse, self._alternative, bool(prune))
         joint = *self._bodies, (self._sides[0], self._sides[-1]), self._probes, self._translations, choices
-        find_best(*joint, turns, prisms, self._scratch, winners, tallies)
+        find_best(*joint, turns, prisms, self._scratch, winners, sums)

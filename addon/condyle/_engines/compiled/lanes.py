@@ -158,7 +158,7 @@ def whole(_: Any, a: Any) -> Any:
 
 
 @intrinsic
-def lane(_: Any, a: Any, place: Any) -> Any:
+def lane(_: Any, a: Any, index: Any) -> Any:
     return a.number(a, types.int64), lambda _, builder, __, values: builder.extract_element(*values)
 
 
@@ -183,7 +183,7 @@ largest = _folder(lambda builder, a, b: builder.select(_compare(builder, ">", a,
 
 @intrinsic
 def lowest_bit(_: Any, pattern: Any) -> Any:
-    """The place of the lowest bit that is set; one must be."""
+    """The index of the lowest bit that is set; one must be."""
     return types.int64(types.int64), lambda _, builder, __, values: builder.cttz(values[0], ir.IntType(1)(1))
 
 
@@ -202,7 +202,7 @@ def _read(builder: ir.IRBuilder, address: Any, vector: ir.VectorType) -> Any:
 
 @intrinsic
 def load(_: Any, array: Any, start: Any) -> Any:
-    """Consecutive numbers of a C-ordered array, from a place counted as if it were flat. Bytes become 32-bit."""
+    """Consecutive numbers of a C-ordered array, from an index counted as if it were flat. Bytes become 32-bit."""
     stored = _of(array.dtype)
     given = _of(types.int32) if array.dtype == types.uint8 else stored
 
@@ -228,23 +228,23 @@ def store(_: Any, array: Any, start: Any, a: Any) -> Any:
 
 
 @intrinsic
-def gather(_: Any, array: Any, places: Any) -> Any:
-    """The integers at some places of an array, counted as if it were flat, as 32-bit lanes."""
+def gather(_: Any, array: Any, indices: Any) -> Any:
+    """The integers at some indices of an array, counted as if it were flat, as 32-bit lanes."""
 
     def emit(context: Any, builder: ir.IRBuilder, _: Any, values: Any) -> Any:
-        result = ir.VectorType(_INDEX, places.count)(None)
-        for k in map(_INDEX, range(places.count)):
-            place = builder.zext(builder.extract_element(values[1], k), ir.IntType(64))
-            value = builder.load(_address(context, builder, array, values[0], place))
+        result = ir.VectorType(_INDEX, indices.count)(None)
+        for k in map(_INDEX, range(indices.count)):
+            index = builder.zext(builder.extract_element(values[1], k), ir.IntType(64))
+            value = builder.load(_address(context, builder, array, values[0], index))
             result = builder.insert_element(result, context.cast(builder, value, array.dtype, types.int32), k)
         return result
 
-    return LanesType(types.int32, places.count)(array, places), emit
+    return LanesType(types.int32, indices.count)(array, indices), emit
 
 
 @intrinsic
 def columns(_: Any, array: Any, starts: Any) -> Any:
-    """Four rows of four doubles, each from its own flat place in an array, as the lanes of their four columns."""
+    """Four rows of four doubles, each from its own flat index in an array, as the lanes of their four columns."""
 
     def emit(context: Any, builder: ir.IRBuilder, signature: Any, values: Any) -> Any:
         rows = [

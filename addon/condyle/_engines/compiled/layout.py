@@ -14,9 +14,9 @@ from ..base import Pair
 from ..field import Field, build_field
 from ..grouping import balls, spatial_order
 from ..ray_table import RayTable
+from .float32_patch import Float32Patch, build_float32_patch
 from .horizon import find_horizons
 from .lanes import WIDTH
-from .sieve import Sieve, build_sieve
 from .tree import STACK, Tree, aligned, build_tree
 
 # As a share of the farthest coordinate: ten times what a box test loses to single precision.
@@ -27,7 +27,7 @@ _FACE_POINTS = np.array([*sorted({p for w in ((6, 3, 1), (8, 1, 1), (9, 9, 2)) f
 
 
 class Body(NamedTuple):
-    """A bone. `balls` is (nodes, 8, 4), one for each box of the tree; `own` marks vertices that centre no cap."""
+    """A bone for collision tests. `balls` is (nodes, 8, 4), one for each box; `own` is 0 at the centre of a cap."""
 
     vertices: Floats
     faces: Ints
@@ -41,7 +41,7 @@ class Body(NamedTuple):
 
 
 class Side(NamedTuple):
-    """One pair of patches.
+    """One pair of patches: the (n, 3) rays of one, and the m faces of the other in its principal axes.
 
     faces: (m, 4, 4). For a point p, the first three rows · (p, 1) are the weights of the face's second and third
         corner and the height above it. The last row holds the face across from each corner, or -1, and the horizon.
@@ -58,11 +58,11 @@ class Side(NamedTuple):
     size: float
     starts: Field
     table: RayTable
-    sieve: Sieve
+    float32: Float32Patch
 
 
 def lay_out_body(solid: Solid, voxels: int, reach: float) -> Body:
-    """`reach` is the farthest from the origin that either bone may be tested."""
+    """Lays a bone out. `reach` is the farthest from the origin that either bone may be tested."""
     order = spatial_order(solid.mesh.triangles.mean(axis=1))
     vertices, faces = np.array(solid.mesh.vertices), solid.mesh.faces[order]
     triangles = vertices[faces]
@@ -74,7 +74,7 @@ def lay_out_body(solid: Solid, voxels: int, reach: float) -> Body:
 
 
 def lay_out_side(pair: Pair, reach: float) -> Side:
-    """With an empty table, which is built when pruning starts. No ray of a sweep is longer than `reach`."""
+    """Lays a pair out, with an empty table until pruning starts. No ray of a sweep is longer than `reach`."""
     patch, triangles = pair.target, pair.target.triangles
     tree = build_tree(triangles, _BOX_MARGIN * 2 * patch.size)
     faces, horizons = np.zeros((len(triangles), 4, 4)), np.empty(len(triangles))
@@ -87,7 +87,9 @@ def lay_out_side(pair: Pair, reach: float) -> Side:
     normals[:, 1:] -= normals[:, :1]
     table = RayTable(np.zeros((0,) * 5, dtype=np.uint8), np.zeros((0,) * 4), np.zeros((0,) * 3, dtype=np.int64))
     surface = aligned(faces), aligned(normals), tree, patch.size, _nearest_faces(patch)
-    return Side(pair.origins, pair.directions, pair.into_target, *surface, table, build_sieve(faces, normals, reach))
+    return Side(
+        pair.origins, pair.directions, pair.into_target, *surface, table, build_float32_patch(faces, normals, reach)
+    )
 
 
 def _balls(triangles: Floats) -> Floats:
@@ -105,7 +107,7 @@ def _neighbours(patch: Mesh) -> Ints:
 
 
 def _nearest_faces(patch: Mesh) -> Field:
-    """They only suggest where a walk starts, so they need not be exact."""
+    """For each voxel, a face near it. It only suggests where a walk starts, so it need not be the nearest."""
     extent = np.ptp(patch.vertices, axis=0)
     side = max(np.sqrt(np.median(patch.areas)) / 2, (np.prod(extent + extent.max() / 100) / _START_VOXELS) ** (1 / 3))
     low, shape = patch.vertices.min(axis=0), (extent / side).astype(int) + 1

@@ -1,7 +1,7 @@
 """Exact rays. Most are found by a short walk over the patch; the tree is searched for the rest.
 
 A block of rays goes through each stage together, four at a time, so that none waits on its own last step or on a
-guessed branch. Tests and the lists that they feed have loops of their own, since a store to a place that is not yet
+guessed branch. Tests and the lists that they feed have loops of their own, since a store to an index that is not yet
 known holds up the loads behind it. Where a walk starts depends on earlier calls, but the face that is found never does.
 """
 
@@ -50,27 +50,23 @@ _ARC_TERMS = tuple(_ARC.convert(kind=Polynomial, domain=[0, 1]).coef[::-1].tolis
 
 
 @kernel
-def cast_block(
-    side: Side, rays: Floats, recent: Ints, shift: Vector, count: int, block: Block, tallies: Floats
-) -> None:
-    """Casts the block's first `count` rays, moved by `shift`, and adds their hits to the side's tallies."""
+def cast_block(side: Side, rays: Floats, recent: Ints, shift: Vector, count: int, block: Block, sums: Floats) -> None:
+    """Casts the block's first `count` rays, moved by `shift`, and adds their hits to the side's (4,) hit sums."""
     _pad(block.rays, count)
     _start(side, rays, recent, shift, count, block)
     lost = _walk(side, rays, shift, count, block)
     if lost:
         _search(side, rays, shift, lost, block)
-    _tally(side, rays, recent, count, block, tallies)
+    _add_hits(side, rays, recent, count, block, sums)
 
 
 @kernel
-def search_block(
-    side: Side, rays: Floats, recent: Ints, shift: Vector, count: int, block: Block, tallies: Floats
-) -> None:
-    """As `cast_block`, for rays that a walk has already lost."""
+def search_block(side: Side, rays: Floats, recent: Ints, shift: Vector, count: int, block: Block, sums: Floats) -> None:
+    """As `cast_block`, for rays that the prefilter could not settle, which go straight to the tree."""
     for slot in range(count):
         block.lost[slot] = slot
     _search(side, rays, shift, count, block)
-    _tally(side, rays, recent, count, block, tallies)
+    _add_hits(side, rays, recent, count, block, sums)
 
 
 @inlined
@@ -92,11 +88,11 @@ def _walk(side: Side, rays: Floats, shift: Vector, count: int, block: Block) -> 
     walking, lost = block.walking, 0
     for step in range(_MOST_STEPS):
         _pad(walking, count)
-        for place in range(0, count, QUAD):
-            store(block.verdicts, place, _step(side, rays, shift, four(walking, place), block))
+        for index in range(0, count, QUAD):
+            store(block.verdicts, index, _step(side, rays, shift, four(walking, index), block))
         still = 0
-        for place in range(count):
-            slot, verdict = item(walking, place), block.verdicts[place]
+        for index in range(count):
+            slot, verdict = item(walking, index), block.verdicts[index]
             moves = (verdict >= 0) & (step < _MOST_STEPS - 1)
             walking[unsigned(still)] = block.lost[unsigned(lost)] = slot
             block.faces[slot] = verdict if moves else block.faces[slot]
@@ -127,24 +123,24 @@ def _step(side: Side, rays: Floats, shift: Vector, slots: Four, block: Block) ->
 def _search(side: Side, rays: Floats, shift: Vector, lost: int, block: Block) -> None:
     """Gives each lost ray the face that it hits first; -1 if there is none, or if it is hit from behind."""
     queue, below, slabs = block.queues[0], block.queues[1], block.slabs
-    for place in range(lost):
-        slot = item(block.lost, place)
+    for index in range(lost):
+        slot = item(block.lost, index)
         ray = rays[item(block.rays, slot)]
         origin, direction = add(row(ray, 0), shift), row(ray, 1)
         # The boxes are tested in single precision, so a ray from afar is first brought up to the patch.
         near = along(origin, direction, max(-dot(origin, direction) - side.size, 0.0))
         slabs[2 * slot, 0], slabs[2 * slot, 1], slabs[2 * slot, 2] = near
         slabs[2 * slot + 1, 0], slabs[2 * slot + 1, 1], slabs[2 * slot + 1, 2] = inverse_of(direction)
-        queue[place], block.faces[slot], block.met[slot, 0] = slot << _SLOT_SHIFT, -1, math.inf
+        queue[index], block.faces[slot], block.met[slot, 0] = slot << _SLOT_SHIFT, -1, math.inf
     count = lost
     for _ in range(side.tree.depth):
-        for place in range(count):
-            slot, node = _unpacked(queue[place])
-            block.verdicts[place] = boxes_on_ray(side.tree, node, row(slabs, 2 * slot), row(slabs, 2 * slot + 1))
+        for index in range(count):
+            slot, node = _unpacked(queue[index])
+            block.verdicts[index] = boxes_on_ray(side.tree, node, row(slabs, 2 * slot), row(slabs, 2 * slot + 1))
         length = 0
-        for place in range(count):
-            slot, node = _unpacked(queue[place])
-            length = pushed(below, length, (slot << _SLOT_SHIFT) + side.tree.first[node], block.verdicts[place])
+        for index in range(count):
+            slot, node = _unpacked(queue[index])
+            length = pushed(below, length, (slot << _SLOT_SHIFT) + side.tree.first[node], block.verdicts[index])
         queue, below, count = below, queue, length
     _keep_nearest(side, rays, shift, queue, count, block)
 
@@ -152,12 +148,12 @@ def _search(side: Side, rays: Floats, shift: Vector, lost: int, block: Block) ->
 @inlined
 def _keep_nearest(side: Side, rays: Floats, shift: Vector, queue: Ints, count: int, block: Block) -> None:
     _pad(queue, count)
-    for place in range(0, count, QUAD):
+    for index in range(0, count, QUAD):
         a, b, c, d = (
-            _unpacked(queue[place]),
-            _unpacked(queue[place + 1]),
-            _unpacked(queue[place + 2]),
-            _unpacked(queue[place + 3]),
+            _unpacked(queue[index]),
+            _unpacked(queue[index + 1]),
+            _unpacked(queue[index + 2]),
+            _unpacked(queue[index + 3]),
         )
         slots, faces = (a[0], b[0], c[0], d[0]), (a[1], b[1], c[1], d[1])
         origin, direction = _rays(rays, _picked(block.rays, slots), shift)
@@ -171,7 +167,7 @@ def _keep_nearest(side: Side, rays: Floats, shift: Vector, queue: Ints, count: i
 
 
 @inlined
-def _tally(side: Side, rays: Floats, recent: Ints, count: int, block: Block, tallies: Floats) -> None:
+def _add_hits(side: Side, rays: Floats, recent: Ints, count: int, block: Block, sums: Floats) -> None:
     """Sums hit by hit in the rays' order, so the rays that were skipped as certain misses change no bit."""
     hits = 0
     for slot in range(count):
@@ -179,30 +175,30 @@ def _tally(side: Side, rays: Floats, recent: Ints, count: int, block: Block, tal
         hits += block.faces[slot] >= 0
     _pad(block.walking, hits)
     shading = block.shading
-    for place in range(0, hits, QUAD):
-        slots = four(block.walking, place)
+    for index in range(0, hits, QUAD):
+        slots = four(block.walking, index)
         faces, ids = _picked(block.faces, slots), _picked(block.rays, slots)
         length, u, v, _ = _fields(block.met, 1, slots, 0)
         normal = along(_fields(side.normals, 3, faces, 0)[:3], _fields(side.normals, 3, faces, 1)[:3], u)
         normal = along(normal, _fields(side.normals, 3, faces, 2)[:3], v)
-        store(shading[0], place, length)
-        store(shading[1], place, dot(normal, _fields(rays, 2, ids, 1)[:3]))
-        store(shading[2], place, dot(normal, normal))
+        store(shading[0], index, length)
+        store(shading[1], index, dot(normal, _fields(rays, 2, ids, 1)[:3]))
+        store(shading[2], index, dot(normal, normal))
         for k in range(QUAD):
             recent[ids[k]] = faces[k]
-    for place in range(0, hits, QUAD):
-        store(shading[1], place, lesser(greater(0 - load(shading[1], place) / root(load(shading[2], place)), 0), 1))
-    for place in range(0, hits, QUAD):
-        store(shading[1], place, _arc_cosine(load(shading[1], place)))
+    for index in range(0, hits, QUAD):
+        store(shading[1], index, lesser(greater(0 - load(shading[1], index) / root(load(shading[2], index)), 0), 1))
+    for index in range(0, hits, QUAD):
+        store(shading[1], index, _arc_cosine(load(shading[1], index)))
     lengths = squares = angles = 0.0
-    for place in range(hits):
-        lengths += shading[0, place]
-        squares += shading[0, place] * shading[0, place]
-        angles += shading[1, place]
-    tallies[0] += hits
-    tallies[1] += lengths
-    tallies[2] += squares
-    tallies[3] += angles
+    for index in range(hits):
+        lengths += shading[0, index]
+        squares += shading[0, index] * shading[0, index]
+        angles += shading[1, index]
+    sums[0] += hits
+    sums[1] += lengths
+    sums[2] += squares
+    sums[3] += angles
 
 
 @inlined
@@ -254,18 +250,18 @@ def _note(met: Floats, slot: int, k: int, length: Lanes, u: Lanes, v: Lanes) -> 
 
 
 @inlined
-def four(items: Ints, place: int) -> Four:
-    return _picked(items, (place, place + 1, place + 2, place + 3))
+def four(items: Ints, index: int) -> Four:
+    return _picked(items, (index, index + 1, index + 2, index + 3))
 
 
 @inlined
-def _picked(items: Ints, places: Four) -> Four:
-    return item(items, places[0]), item(items, places[1]), item(items, places[2]), item(items, places[3])
+def _picked(items: Ints, indices: Four) -> Four:
+    return item(items, indices[0]), item(items, indices[1]), item(items, indices[2]), item(items, indices[3])
 
 
 @inlined
-def item(items: Ints, place: int) -> int:
-    return signed(np.uint32(items[unsigned(place)]))
+def item(items: Ints, index: int) -> int:
+    return signed(np.uint32(items[unsigned(index)]))
 
 
 @inlined
@@ -277,5 +273,5 @@ def _unpacked(code: int) -> tuple[int, int]:
 def _pad(items: Ints, count: int) -> None:
     """Repeats a list's last item, so that its last four can go together. Doing a ray twice changes nothing."""
     last = items[max(count - 1, 0)]
-    for place in range(count, count + QUAD - 1):
-        items[unsigned(place)] = last
+    for index in range(count, count + QUAD - 1):
+        items[unsigned(index)] = last

@@ -10,12 +10,12 @@ from .tree import STACK, aligned
 
 # Rays are cast exactly in blocks of this many.
 BLOCK = 64
-# They are screened in batches of this many, with a look at the translation's bound after each.
+# They are prefiltered in batches of this many, with a look at the translation's bound after each.
 BATCH = 128
 
 
 class Collision(NamedTuple):
-    """`placed` holds a leaf's triangles and their boxes; `witness` a vertex that was found inside."""
+    """Space for a collision test. `placed` holds a leaf's triangles and boxes, and `witness` a vertex found inside."""
 
     stack: Ints
     second_stack: Ints
@@ -25,7 +25,7 @@ class Collision(NamedTuple):
 
 
 class Block(NamedTuple):
-    """A block of rays on its way. A slot is a ray's place in `rays`; `met` is its length and two corner weights."""
+    """A block of rays being cast. A slot is an index into `rays`; `met` is a ray's length and two corner weights."""
 
     rays: Ints
     faces: Ints
@@ -39,10 +39,10 @@ class Block(NamedTuple):
 
 
 class Batch(NamedTuple):
-    """A batch of rays being screened. `met` is (3, rays): length and two corner weights.
+    """A batch of rays being prefiltered. `met` is (3, rays): length and two corner weights.
 
     By group of eight rays: `groups` lists those with a possible hit, `walking` those still on their way; `possible`,
-    `found` and `moved` have a bit for each ray. `lost` lists the rays that the screen could not settle.
+    `found` and `moved` have a bit for each ray. `lost` lists the rays that the prefilter could not settle.
     """
 
     faces: Ints
@@ -56,7 +56,7 @@ class Batch(NamedTuple):
 
 
 class Aim(NamedTuple):
-    """By side and ray, at the current rotation.
+    """Every ray of each side, turned by the current rotation.
 
     rays: (sides, rays, 2, 4) origin and direction in the target's axes. recent: the face that each hit last.
     """
@@ -71,7 +71,8 @@ class Live(NamedTuple):
     number: (1,) how many. ids: which rays they are. recent: as in `Aim`.
     rays: (groups, 6, 8) origin and direction in single precision.
     lines: (groups, 8, 8) each of the ray's two cells in the table, as multiples of a shift's x, y, z and 1.
-    layers: where its layer of the table starts. cells: (places, 8) for a group's lookups. caps: (places, rays).
+    layers: where its layer of the table starts. cells: (candidates, 8) for a group's lookups.
+    congruence_bounds: (candidates, rays), as in the table.
     """
 
     number: Ints
@@ -81,15 +82,16 @@ class Live(NamedTuple):
     lines: Floats
     layers: Ints
     cells: Ints
-    caps: Ints
+    congruence_bounds: Ints
 
 
 class Candidates(NamedTuple):
-    """The translations that may win at the current rotation, by place.
+    """The translations that may win at the current rotation. A candidate is an index into these arrays.
 
-    translation: which of the prism's. offsets: by translation, in the fixed frame. shifts: (3, places), for lookups.
-    pending: (sides, 3, places), the number and sum of the caps of rays not yet screened, and the largest of all.
-    progress: the first live ray not yet screened, or a stage. heap: places, the best bound on top.
+    translation: which of the prism's. offsets: by translation, in the fixed frame. shifts: (3, candidates).
+    pending: (sides, 3, candidates) the number and the sum of the congruence bounds of the rays not yet prefiltered,
+        and the largest of all. sums: (candidates, sides, 4) hit sums. bounds: the most that each raw can be.
+    progress: the first live ray not yet prefiltered, or a stage. heap: the candidates, the best bound on top.
     """
 
     translation: Ints
@@ -97,7 +99,7 @@ class Candidates(NamedTuple):
     shifts: Floats
     alive: Ints
     pending: Ints
-    tallies: Floats
+    sums: Floats
     progress: Ints
     bounds: Floats
     heap: Ints
@@ -113,8 +115,8 @@ class Scratch(NamedTuple):
 
 
 def make_scratch(sides: int, rays: int, faces: int, translations: int, shells: int) -> Scratch:
-    places, slots = -(-translations // WIDTH) * WIDTH, BLOCK + WIDTH
-    live = [_live(-(-rays // WIDTH), places) for _ in range(sides)]
+    capacity, slots = -(-translations // WIDTH) * WIDTH, BLOCK + WIDTH
+    live = [_live(-(-rays // WIDTH), capacity) for _ in range(sides)]
     return Scratch(
         Collision(_whole(STACK), _whole(STACK), _whole(shells), np.zeros((WIDTH, 5, 3)), np.zeros((1, 3))),
         Block(
@@ -138,20 +140,20 @@ def make_scratch(sides: int, rays: int, faces: int, translations: int, shells: i
         Aim(rays=aligned(np.zeros((sides, rays, 2, 4))), recent=_whole(sides, rays)),
         (live[0], live[-1]),
         Candidates(
-            translation=_whole(places + WIDTH),
+            translation=_whole(capacity + WIDTH),
             offsets=np.zeros((translations, 3)),
-            shifts=_short(3, places),
-            alive=_whole(places // WIDTH),
-            pending=aligned(_whole(sides, 3, places)),
-            tallies=np.zeros((places, sides, 4)),
-            progress=_whole(places),
-            bounds=np.zeros(places),
-            heap=_whole(places),
+            shifts=_short(3, capacity),
+            alive=_whole(capacity // WIDTH),
+            pending=aligned(_whole(sides, 3, capacity)),
+            sums=np.zeros((capacity, sides, 4)),
+            progress=_whole(capacity),
+            bounds=np.zeros(capacity),
+            heap=_whole(capacity),
         ),
     )
 
 
-def _live(groups: int, places: int) -> Live:
+def _live(groups: int, capacity: int) -> Live:
     return Live(
         number=_whole(1),
         ids=_whole(groups * WIDTH),
@@ -159,8 +161,8 @@ def _live(groups: int, places: int) -> Live:
         rays=_short(groups, 6, WIDTH),
         lines=_short(groups, 8, WIDTH),
         layers=aligned(_whole(groups * WIDTH)),
-        cells=aligned(_whole(places, WIDTH)),
-        caps=np.zeros((places, groups * WIDTH), dtype=np.uint8),
+        cells=aligned(_whole(capacity, WIDTH)),
+        congruence_bounds=np.zeros((capacity, groups * WIDTH), dtype=np.uint8),
     )
 
 

@@ -1,23 +1,23 @@
-"""The kernels that Python calls: viability, tallies, and the best translation of each rotation."""
+"""The kernels that Python calls: viability, hit sums, and the best translation of each rotation."""
 
 import math
 from typing import NamedTuple
 
 from ..._arrays import Flags, Floats, Ints
-from .candidates import SCORED, SCREENED, STRUCK, drop_buried, list_all, sink, strike_buried
-from .caps import look_up, pack_live
+from .candidates import COLLIDING, PREFILTERED, SCORED, drop_buried, list_all, mark_buried, sift_down
 from .collision import BURIED, CLEAR, collision
+from .congruence_bounds import look_up, pack_live
+from .hit_sums import clear, copy, exact_raw, partial_bound, prefiltered_bound
 from .jit import entry, inlined, kernel
 from .layout import Body, Side
+from .prefilter import prefilter_batch
 from .rays import cast_block, item, search_block
 from .scratch import BATCH, BLOCK, Aim, Collision, Scratch
-from .screen import screen_batch
-from .tallies import clear, copy, exact_raw, partial_bound, screened_bound
 from .vectors import Matrix, Vector, add, matrix, product, row, scaled, transposed, turned
 
 
 class Choices(NamedTuple):
-    """With `reverse`, rays start from the fixed bone."""
+    """The joint's choices of method. With `reverse`, rays start from the fixed bone."""
 
     by_vertex: bool
     reverse: bool
@@ -35,13 +35,11 @@ def find_viable(
 
 
 @entry
-def find_tallies(
-    sides: tuple[Side, Side], reverse: bool, placements: Floats, scratch: Scratch, tallies: Floats
-) -> None:
+def find_hit_sums(sides: tuple[Side, Side], reverse: bool, placements: Floats, scratch: Scratch, sums: Floats) -> None:
     for index in range(len(placements)):
         turn, offset = _parts(placements[index])
         _aim(sides, reverse, turn, scratch.aim)
-        _cast_all(sides, reverse, turn, offset, scratch, tallies[index])
+        _cast_all(sides, reverse, turn, offset, scratch, sums[index])
 
 
 @entry
@@ -56,12 +54,12 @@ def find_best(
     prisms: Floats,
     scratch: Scratch,
     winners: Ints,
-    tallies: Floats,
+    sums: Floats,
 ) -> None:
-    """Always works on the candidate with the best bound: its rays are screened, a batch at a time, then it is tested
-    for collision and scored exactly. Its bound is then its score, so if it is still on top, it has won.
+    """Always works on the candidate with the best bound: its rays are prefiltered, a batch at a time, then it is
+    tested for collision and scored exactly. Its bound is then its score, so if it is still on top, it has won.
 
-    Without pruning nothing is screened, and every bound is infinite until then.
+    Without pruning nothing is prefiltered, and every bound is infinite until then.
     """
     candidates = scratch.candidates
     for rotation in range(len(turns)):
@@ -71,25 +69,25 @@ def find_best(
         if count:
             _prepare(sides, choices, turn, count, scratch)
         while size:
-            place = candidates.heap[0]
-            offset, stage = row(candidates.offsets, candidates.translation[place]), candidates.progress[place]
+            candidate = candidates.heap[0]
+            offset, stage = row(candidates.offsets, candidates.translation[candidate]), candidates.progress[candidate]
             if stage == SCORED:
-                winners[rotation] = candidates.translation[place]
-                copy(candidates.tallies[place], tallies[rotation])
+                winners[rotation] = candidates.translation[candidate]
+                copy(candidates.sums[candidate], sums[rotation])
                 break
-            if stage == STRUCK:
+            if stage == COLLIDING:
                 size -= 1
                 candidates.heap[0] = candidates.heap[size]
-            elif stage == SCREENED:
+            elif stage == PREFILTERED:
                 found = collision(fixed, mobile, turn, offset, choices.by_vertex, scratch.collision)
-                candidates.progress[place] = SCORED if found == CLEAR else STRUCK
+                candidates.progress[candidate] = SCORED if found == CLEAR else COLLIDING
                 if found == CLEAR:
-                    _score(sides, choices, turn, offset, place, scratch)
+                    _score(sides, choices, turn, offset, candidate, scratch)
                 elif found == BURIED and choices.prune:
-                    strike_buried(fixed.field, turned(turn, row(scratch.collision.witness, 0)), count, candidates)
+                    mark_buried(fixed.field, turned(turn, row(scratch.collision.witness, 0)), count, candidates)
             else:
-                _advance(sides, choices, turn, offset, place, scratch)
-            sink(0, size, candidates.bounds, candidates.heap)
+                _advance(sides, choices, turn, offset, candidate, scratch)
+            sift_down(0, size, candidates.bounds, candidates.heap)
 
 
 @kernel
@@ -99,97 +97,99 @@ def _prepare(sides: tuple[Side, Side], choices: Choices, turn: Matrix, count: in
     _aim(sides, choices.reverse, turn, aim)
     for which in range(len(aim.rays) * choices.prune):
         side, live = sides[which], scratch.live[which]
-        for place in range(count):
-            offset = row(candidates.offsets, candidates.translation[place])
-            shifts[0, place], shifts[1, place], shifts[2, place] = _shift(side, choices.reverse, turn, offset)
+        for candidate in range(count):
+            offset = row(candidates.offsets, candidates.translation[candidate])
+            shift = _shift(side, choices.reverse, turn, offset)
+            shifts[0, candidate], shifts[1, candidate], shifts[2, candidate] = shift
         pack_live(side.table, aim.rays[which, : len(side.origins)], aim.recent[which], shifts, count, live)
         look_up(side.table, shifts, count, live, candidates.pending[which])
-    for place in range(count):
-        clear(candidates.tallies[place])
-        candidates.heap[place], candidates.progress[place], candidates.bounds[place] = place, SCREENED, math.inf
+    for candidate in range(count):
+        clear(candidates.sums[candidate])
+        candidates.heap[candidate] = candidate
+        candidates.progress[candidate], candidates.bounds[candidate] = PREFILTERED, math.inf
         if choices.prune:
-            candidates.progress[place] = 0
-            candidates.bounds[place] = partial_bound(_ray_counts(sides), choices.alternative, place, candidates)
-    for place in range(count // 2 - 1, -1, -1):
-        sink(place, count, candidates.bounds, candidates.heap)
+            candidates.progress[candidate] = 0
+            candidates.bounds[candidate] = partial_bound(_ray_counts(sides), choices.alternative, candidate, candidates)
+    for candidate in range(count // 2 - 1, -1, -1):
+        sift_down(candidate, count, candidates.bounds, candidates.heap)
 
 
 @inlined
 def _advance(
-    sides: tuple[Side, Side], choices: Choices, turn: Matrix, offset: Vector, place: int, scratch: Scratch
+    sides: tuple[Side, Side], choices: Choices, turn: Matrix, offset: Vector, candidate: int, scratch: Scratch
 ) -> None:
-    """Screens a candidate's next batch of rays on each side, and tightens its bound."""
-    candidates, start = scratch.candidates, scratch.candidates.progress[place]
-    pending, tallies = candidates.pending, candidates.tallies[place]
-    _screen(sides[0], 0, _shift(sides[0], choices.reverse, turn, offset), start, place, scratch)
+    """Prefilters a candidate's next batch of rays on each side, and tightens its bound."""
+    candidates, start = scratch.candidates, scratch.candidates.progress[candidate]
+    pending, sums = candidates.pending, candidates.sums[candidate]
+    _prefilter(sides[0], 0, _shift(sides[0], choices.reverse, turn, offset), start, candidate, scratch)
     if len(pending) == 2:
-        _screen(sides[1], 1, _shift(sides[1], choices.reverse, turn, offset), start, place, scratch)
-    if pending[0, 0, place] + pending[len(pending) - 1, 0, place]:
-        candidates.progress[place] += BATCH
-        candidates.bounds[place] = partial_bound(_ray_counts(sides), choices.alternative, place, candidates)
+        _prefilter(sides[1], 1, _shift(sides[1], choices.reverse, turn, offset), start, candidate, scratch)
+    if pending[0, 0, candidate] + pending[len(pending) - 1, 0, candidate]:
+        candidates.progress[candidate] += BATCH
+        candidates.bounds[candidate] = partial_bound(_ray_counts(sides), choices.alternative, candidate, candidates)
     else:
-        slack = max(sides[0].sieve.length_slack, sides[1].sieve.length_slack)
-        candidates.progress[place] = SCREENED
-        candidates.bounds[place] = screened_bound(_ray_counts(sides), choices.alternative, tallies, slack)
+        slack = max(sides[0].float32.length_slack, sides[1].float32.length_slack)
+        candidates.progress[candidate] = PREFILTERED
+        candidates.bounds[candidate] = prefiltered_bound(_ray_counts(sides), choices.alternative, sums, slack)
 
 
 @inlined
-def _screen(side: Side, which: int, shift: Vector, start: int, place: int, scratch: Scratch) -> None:
+def _prefilter(side: Side, which: int, shift: Vector, start: int, candidate: int, scratch: Scratch) -> None:
     live, batch, block = scratch.live[which], scratch.batch, scratch.block
-    pending, tallies = scratch.candidates.pending[which], scratch.candidates.tallies[place, which]
-    lost = screen_batch(side, live, place, start, shift, batch, pending, tallies) if pending[0, place] else 0
+    pending, sums = scratch.candidates.pending[which], scratch.candidates.sums[candidate, which]
+    lost = prefilter_batch(side, live, candidate, start, shift, batch, pending, sums) if pending[0, candidate] else 0
     for first in range(0, lost, BLOCK):
         count = min(lost - first, BLOCK)
         for slot in range(count):
             block.rays[slot] = live.ids[item(batch.lost, first + slot)]
-        search_block(side, scratch.aim.rays[which], scratch.aim.recent[which], shift, count, block, tallies)
+        search_block(side, scratch.aim.rays[which], scratch.aim.recent[which], shift, count, block, sums)
         for slot in range(count):
             live.recent[item(batch.lost, first + slot)] = scratch.aim.recent[which, item(block.rays, slot)]
 
 
 @kernel
 def _score(
-    sides: tuple[Side, Side], choices: Choices, turn: Matrix, offset: Vector, place: int, scratch: Scratch
+    sides: tuple[Side, Side], choices: Choices, turn: Matrix, offset: Vector, candidate: int, scratch: Scratch
 ) -> None:
-    """Puts a candidate's exact tallies and score in place of the screen's."""
-    tallies = scratch.candidates.tallies[place]
+    """Replaces the prefilter's hit sums and bound of a candidate with its exact ones."""
+    sums = scratch.candidates.sums[candidate]
     if choices.prune:
-        clear(tallies)
-        for which in range(len(tallies)):
+        clear(sums)
+        for which in range(len(sums)):
             shift = _shift(sides[which], choices.reverse, turn, offset)
-            _cast_possible(sides[which], which, shift, place, scratch, tallies[which])
+            _cast_possible(sides[which], which, shift, candidate, scratch, sums[which])
     else:
-        _cast_all(sides, choices.reverse, turn, offset, scratch, tallies)
-    scratch.candidates.bounds[place] = exact_raw(_ray_counts(sides), choices.alternative, tallies)
+        _cast_all(sides, choices.reverse, turn, offset, scratch, sums)
+    scratch.candidates.bounds[candidate] = exact_raw(_ray_counts(sides), choices.alternative, sums)
 
 
 @kernel
 def _cast_all(
-    sides: tuple[Side, Side], reverse: bool, turn: Matrix, offset: Vector, scratch: Scratch, tallies: Floats
+    sides: tuple[Side, Side], reverse: bool, turn: Matrix, offset: Vector, scratch: Scratch, sums: Floats
 ) -> None:
-    clear(tallies)
-    for which in range(len(tallies)):
+    clear(sums)
+    for which in range(len(sums)):
         side, aim = sides[which], scratch.aim
         shift = _shift(side, reverse, turn, offset)
         for start in range(0, len(side.origins), BLOCK):
             count = min(BLOCK, len(side.origins) - start)
             for slot in range(count):
                 scratch.block.rays[slot] = start + slot
-            cast_block(side, aim.rays[which], aim.recent[which], shift, count, scratch.block, tallies[which])
+            cast_block(side, aim.rays[which], aim.recent[which], shift, count, scratch.block, sums[which])
 
 
 @inlined
-def _cast_possible(side: Side, which: int, shift: Vector, place: int, scratch: Scratch, tallies: Floats) -> None:
+def _cast_possible(side: Side, which: int, shift: Vector, candidate: int, scratch: Scratch, sums: Floats) -> None:
     """Leaves out the certain misses, but keeps the blocks of `_cast_all`, so that the sums round alike."""
     live, aim, packed = scratch.live[which], scratch.aim, 0
     while packed < live.number[0]:
         end, count = (live.ids[packed] // BLOCK + 1) * BLOCK, 0
         while packed < live.number[0] and live.ids[packed] < end:
             scratch.block.rays[count] = live.ids[packed]
-            count += live.caps[place, packed] != 0
+            count += live.congruence_bounds[candidate, packed] != 0
             packed += 1
         if count:
-            cast_block(side, aim.rays[which], aim.recent[which], shift, count, scratch.block, tallies)
+            cast_block(side, aim.rays[which], aim.recent[which], shift, count, scratch.block, sums)
 
 
 @kernel

@@ -13,12 +13,12 @@ from .vectors import Vector
 STACK = 128
 _EMPTY = 1e30
 _NODE = 6 * WIDTH
-# For each pattern of eight bits, the places of those that are set.
+# For each pattern of eight bits, the indices of those that are set.
 _SET_BITS = np.argsort(1 - (np.arange(256)[:, None] >> np.arange(WIDTH) & 1), axis=1, kind="stable").astype(np.int32)
 
 
 class Tree(NamedTuple):
-    """`boxes` is (nodes, 6, 8) in single precision: low x, y, z, then high x, y, z of each child.
+    """A tree whose `boxes` are (nodes, 6, 8) in single precision: low x, y, z, then high x, y, z of each child.
 
     The root is node 0. A node's children are consecutive from `first`: nodes, or triangles from `leaves` on.
     """

@@ -30,7 +30,7 @@ class Comparison:
 
     @property
     def scores(self) -> Floats:
-        """(2, n), NaN where not viable."""
+        """The (2, n) scores of both sweeps, NaN where not viable."""
         return np.stack([self.first.score[self.rows[0]], self.second.score[self.rows[1]]])
 
     @property
@@ -41,7 +41,7 @@ class Comparison:
 
     @property
     def viable(self) -> Flags:
-        """(2, n)"""
+        """(2, n): whether each rotation is viable in each sweep."""
         return np.stack([self.first.viable[self.rows[0]], self.second.viable[self.rows[1]]])
 
     @property

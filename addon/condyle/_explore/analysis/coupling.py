@@ -42,7 +42,7 @@ class Dependence:
 
 @dataclass(frozen=True, eq=False)
 class Coupling:
-    """values: (n, free) the poses' values of `names`, with fe and lar in one piece across ±180."""
+    """How a search's free `names` depend on each other. `values` is (n, free), in one piece across ±180."""
 
     names: tuple[str, ...]
     units: tuple[str, ...]
@@ -108,8 +108,8 @@ def coupling_of(result: Result, threshold: float | None = None) -> Coupling:
 
 def _dependence(values: Floats, axis: int, given: int) -> Dependence:
     own, other = values[:, axis], values[:, given]
-    places = np.minimum((other - other.min()) / np.ptp(other) * SLICES, SLICES - 1).astype(np.int8)
-    parts = np.split(np.argsort(places, kind="stable"), np.cumsum(np.bincount(places))[:-1])
+    indices = np.minimum((other - other.min()) / np.ptp(other) * SLICES, SLICES - 1).astype(np.int8)
+    parts = np.split(np.argsort(indices, kind="stable"), np.cumsum(np.bincount(indices))[:-1])
     parts = [rows for rows in parts if len(rows) >= _FEWEST]
     # Only an angle that goes all the way round can have a range that passes the cut.
     round_ = bool(CIRCULAR[axis] and np.ptp(own) >= 360 - SCATTERED_GAP)

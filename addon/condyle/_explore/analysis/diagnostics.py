@@ -79,7 +79,7 @@ def describe_stop(stopped: str | None) -> str:
 
 
 def _coarse_step(result: Result) -> float | None:
-    """That of a coarse sweep whose own best raw scores 100. A part of pose space is marked provisional instead."""
+    """The step of a whole, coarse sweep whose own best raw scores 100. A partial one is marked provisional instead."""
     grid = result.grid
     if grid is None or not grid.whole or grid.step <= _COARSE or result.settings.get("refine"):
         return None

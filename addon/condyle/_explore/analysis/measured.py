@@ -47,7 +47,7 @@ class Motion:
 
     @property
     def score(self) -> Floats:
-        """Of the measured configuration itself."""
+        """The (n,) scores of the measured configurations themselves."""
         return 100 * self.raw / (self.max_raw or np.nan)
 
     @property
@@ -59,7 +59,7 @@ class Motion:
 
     @property
     def map_score(self) -> Floats:
-        """Of the result's cell that each rotation falls in, which has its own best translation."""
+        """The (n,) scores of the result's cells that the rotations fall in, each at its own best translation."""
         return self.on_map.score if self.on_map else np.full(len(self), np.nan)
 
     @property

@@ -37,7 +37,7 @@ class Range:
 
 @dataclass(frozen=True)
 class Region:
-    """ranges: of fe, abad and lar; none if the region is empty.
+    """The size of a set of poses. ranges: of fe, abad and lar, in degrees; none if it is empty.
     cell_volume: None for scattered poses, and where an angle was held fixed.
     solid: False where an angle was held fixed, so that there is no 3-D volume.
     """
@@ -102,7 +102,7 @@ def cell_volume(rotations: Floats, cell: Floats, grid: Grid) -> float:
 
 
 def _heights(abad: Floats, cell: Floats, axis: Axis) -> tuple[Floats, Floats]:
-    """Where cubes begin and end. From pole to pole, the part past -90 counts only for the cap left bare at 90."""
+    """Where cubes begin and end. From pole to pole, the part past -90 counts only for what is left bare at 90."""
     low, high = abad - cell / 2, abad + cell / 2
     if axis.low != -90 or axis.span < 180:
         return low, high
@@ -176,9 +176,9 @@ def _thinned(points: Floats, spacing: float) -> tuple[Floats, float]:
 
     low, size = points.min(axis=0), max(spacing, float(np.ptp(points, axis=0).max()) / 200, 1e-6)
     while True:
-        places = ((points - low) / size).astype(np.int32)
-        filled = np.zeros(places.max(axis=0) + 1, dtype=bool)
-        keys = np.ravel_multi_index(tuple(places.T), filled.shape)
+        indices = ((points - low) / size).astype(np.int32)
+        filled = np.zeros(indices.max(axis=0) + 1, dtype=bool)
+        keys = np.ravel_multi_index(tuple(indices.T), filled.shape)
         filled.flat[keys] = True
         if filled.sum() <= _THINNED_POINTS:
             break

@@ -48,7 +48,7 @@ class Extent:
 
 
 def extents_of(result: Result, threshold: float, *, alpha: bool = True, radius: float | None = None) -> list[Extent]:
-    """Of the viable region and the high-scoring one."""
+    """The extents of the viable region and of the high-scoring one. `radius` is the alpha radius in degrees."""
     extents = []
     for label, chosen in (("Viable", result.viable), (f"Score {threshold:g} and up", result.at_least(threshold))):
         extent = Extent(label, region_of(result, chosen))

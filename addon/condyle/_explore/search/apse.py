@@ -17,7 +17,7 @@ from ..._joints.joint import Joint
 from ..._joints.score import Scores
 from ..lookup import SCATTERED_CELL
 from ..result import Result, result_of
-from .breeding import Limits, Population, scouts
+from .breeding import Limits, Population, random_samples
 from .climbing import Climb
 from .plan import NoSeed, SearchPlan
 from .space import Space
@@ -27,11 +27,11 @@ Tester: TypeAlias = Callable[[Floats, bool], Scores]
 
 # A generation is this share of the tests so far, within these limits.
 _GROWTH, _SMALLEST, _LARGEST = 1 / 32, 48, 16_384
-_SCOUTS = 0.06
+_RANDOM_SHARE = 0.06
 # Late in the search, this share of a generation closes in on the limits of motion.
 _LIMITS, _LATE = 0.65, 0.45
 _CLIMB_SHARE, _LONGEST_CLIMB = 0.1, 20_000
-_TESTS_A_PARTY, _MOST_PARTIES = 1500, 8
+_TESTS_A_GROUP, _MOST_GROUPS = 1500, 8
 _SEEDING_ROUNDS = 25
 # In degrees. Without restarts, offspring stay this near their parents, so that they do not leap to another island.
 _REACH = 20.0
@@ -57,14 +57,14 @@ class _Coverage:
 
     def count_with(self, keys: Ints) -> int:
         keys = np.unique(keys)
-        places = np.searchsorted(self._keys, keys)
-        new = places == np.searchsorted(self._keys, keys, side="right")
-        self._keys = np.insert(self._keys, places[new], keys[new])
+        indices = np.searchsorted(self._keys, keys)
+        new = indices == np.searchsorted(self._keys, keys, side="right")
+        self._keys = np.insert(self._keys, indices[new], keys[new])
         return len(self._keys)
 
 
 class Apse:
-    """`stage` is "seed", "search" or "climb". `limit` is the number of tests at which it now expects to end."""
+    """One search, whose `stage` is "seed", "search" or "climb". It now expects to end after `limit` tests."""
 
     def __init__(self, plan: SearchPlan) -> None:
         self._plan, self._space = plan, plan.space
@@ -119,14 +119,14 @@ class Apse:
             raise self._no_seed("starting poses", "give others, or let the search find its own")
 
     def _seed(self) -> None:
-        """Scouts until one is viable, and between their rounds a climb from the most promising."""
+        """Tests random samples until one is viable, and between their rounds climbs from the most promising."""
         space, criteria = self._space, self._plan.criteria
         while self.tested < self.limit and not len(self._population):
-            points = scouts(space, self._random, min(max(_SMALLEST, self.tested), _LARGEST))
+            points = random_samples(space, self._random, min(max(_SMALLEST, self.tested), _LARGEST))
             if not self.tested:
                 points[0] = space.neutral
             promise = criteria.promise(self._test(points, colliding=True)[0])
-            climb = Climb(space, self._random, points[: len(promise)], promise, 1 + len(points) // _TESTS_A_PARTY)
+            climb = Climb(space, self._random, points[: len(promise)], promise, 1 + len(points) // _TESTS_A_GROUP)
             for _ in range(_SEEDING_ROUNDS):
                 if self.tested == self.limit or len(self._population) or not len(climb):
                     break
@@ -143,7 +143,7 @@ class Apse:
         while left := max(limit - self.tested, 0):
             size = min(int(np.clip(_GROWTH * self.tested, _SMALLEST, _LARGEST)), left)
             late = restarted_at is not None or self.tested >= _LATE * limit
-            self._generation(size, round(_SCOUTS * size) * self._plan.restarts, int(_LIMITS * size) * late)
+            self._generation(size, round(_RANDOM_SHARE * size) * self._plan.restarts, int(_LIMITS * size) * late)
             cells = self._history[-1].cells
             if not self._plan.resolution or self.tested < judged_from or not self._stalled():
                 continue
@@ -151,19 +151,19 @@ class Apse:
                 return True
             end = min(limit, self.tested + self.tested // 2)
             while self.tested < end:
-                self._test(scouts(self._space, self._random, min(end - self.tested, _LARGEST)))
-            # An island that a scout has found needs some generations to show in the coverage.
+                self._test(random_samples(self._space, self._random, min(end - self.tested, _LARGEST)))
+            # An island that a random sample has found needs some generations to show in the coverage.
             restarted_at, judged_from = cells, self.tested + self.tested // 2
         return False
 
-    def _generation(self, size: int, scouting: int, cutting: int) -> None:
+    def _generation(self, size: int, sampling: int, cutting: int) -> None:
         cuts = self._limits.propose(cutting)
-        young = self._population.breed(size - scouting - len(cuts))
-        _, viable = self._test(np.r_[young.points, cuts, scouts(self._space, self._random, scouting)])
-        born, inside, _ = np.split(viable, [len(young.points), size - scouting])
+        young = self._population.breed(size - sampling - len(cuts))
+        _, viable = self._test(np.r_[young.points, cuts, random_samples(self._space, self._random, sampling)])
+        born, inside, _ = np.split(viable, [len(young.points), size - sampling])
         self._population.learn(young, born)
-        # A sport's step is often far too long to end near a limit.
-        failed = ~born & (young.broods >= 0)
+        # A mutation's step is often far too long to end near a limit.
+        failed = ~born & (young.subpopulations >= 0)
         self._limits.learn(inside, self._population.points[young.parents[failed]], young.points[failed])
 
     def _stalled(self) -> bool:
@@ -172,9 +172,9 @@ class Apse:
 
     def _climb(self) -> None:
         allowance = self.limit - self.tested
-        parties = int(np.clip(allowance // _TESTS_A_PARTY, 1, _MOST_PARTIES))
+        groups = int(np.clip(allowance // _TESTS_A_GROUP, 1, _MOST_GROUPS))
         raw = np.concatenate([part.raw for part in self._found])
-        climb = Climb(self._space, self._random, self._population.points, raw, parties)
+        climb = Climb(self._space, self._random, self._population.points, raw, groups)
         # Trials that were clipped to the bounds may fall together.
         tried = {self._population.points[raw.argmax()].tobytes()}
         while len(climb) and self.tested < self.limit:
@@ -187,7 +187,7 @@ class Apse:
             scores, viable = self._test(trials[rows])
             merits[rows[: len(scores)][viable]] = scores.raw[viable]
             climb.learn(trials, merits)
-            climb.narrow(int(np.ceil(1.5 * parties * (self.limit - self.tested) / allowance)))
+            climb.narrow(int(np.ceil(1.5 * groups * (self.limit - self.tested) / allowance)))
         self.limit = self.tested
 
     def _test(self, points: Floats, *, colliding: bool = False) -> tuple[Scores, Flags]:

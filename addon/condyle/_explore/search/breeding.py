@@ -9,10 +9,10 @@ from scipy.spatial import KDTree
 from ..._arrays import Flags, Floats, Ints, dot, unit
 from .space import Space
 
-# A generation has four broods. The first leaps along narrow passages. The second measures distance by the cloud's
-# own width in each direction, and so widens it where it is thinnest. Both feel few of the charges; the other two
-# feel some and many, and fill smaller gaps. The cap keeps the cost of a test level as the search grows.
-_BROODS, _LEAPING, _ROUND = 4, 0, 1
+# A generation has four subpopulations. The first leaps along narrow passages. The second measures distance by the
+# cloud's own width in each direction, and so widens it where it is thinnest. Both feel few of the charges; the other
+# two feel some and many, and fill smaller gaps. The limit keeps the cost of a test level as the search grows.
+_SUBPOPULATIONS, _LEAPING, _ROUND = 4, 0, 1
 _FEWEST_CHARGES, _MOST_CHARGES = 48, 32_768
 _NEIGHBOURS = 10
 # Neighbours may be this share further off than the true ones, which makes the query several times as quick.
@@ -22,22 +22,22 @@ _PRESSURE = 3
 _PUSH = 0.4
 # A limit is closed in on by this many cuts. Parents lie near it already, so each cut is on their side of the middle.
 _CUTS, _CUT = 3, 0.35
-# Steps grow or shrink until this share of each brood is viable.
+# Steps grow or shrink until this share of each subpopulation is viable.
 _VIABLE_SHARES = (0.52, 0.58, 0.7, 0.72)
 _GAINS = (0.25, 2.0)
-# This share of offspring steps without regard to its neighbours, so that no direction is ever lost.
-_SPORTS = 0.06
+# This share of offspring are mutations, which ignore their neighbours, so that no direction is ever lost.
+_MUTATIONS = 0.06
 # This many failed offspring double a pose's potential, so that a dead end is given up.
 _PATIENCE = 24
 
 
 @dataclass(frozen=True, eq=False)
 class Offspring:
-    """points: (n, free). parents: (n,) rows of the known poses. broods: (n,), -1 for a sport."""
+    """New (n, free) points, with the (n,) rows of their parents, and their subpopulations or -1 for a mutation."""
 
     points: Floats
     parents: Ints
-    broods: Ints
+    subpopulations: Ints
 
 
 class Population:
@@ -48,9 +48,9 @@ class Population:
         self._points = np.empty((capacity, len(space.spans)))
         self._failures = np.zeros(capacity, dtype=np.float32)
         self._count = self._seen = 0
-        self._gains = np.full(_BROODS, 0.5)
-        # For each brood, the poses of lowest potential so far. Random draws alone would lose a small frontier.
-        self._frontiers = [np.empty(0, dtype=np.int64)] * _BROODS
+        self._gains = np.full(_SUBPOPULATIONS, 0.5)
+        # Each subpopulation's poses of lowest potential so far. Random draws alone would lose a small frontier.
+        self._frontiers = [np.empty(0, dtype=np.int64)] * _SUBPOPULATIONS
 
     def __len__(self) -> int:
         return self._count
@@ -65,44 +65,43 @@ class Population:
 
     def breed(self, count: int) -> Offspring:
         newest, self._seen = np.arange(self._seen, self._count), self._count
-        broods = np.arange(count) % _BROODS
+        subpopulations = np.arange(count) % _SUBPOPULATIONS
         parents, steps = self._random.integers(self._count, size=count), np.zeros((count, len(self._space.spans)))
-        sports = self._random.random(count) < (_SPORTS if self._count > _NEIGHBOURS + 1 else 1)
-        if not sports.all():
+        mutations = self._random.random(count) < (_MUTATIONS if self._count > _NEIGHBOURS + 1 else 1)
+        if not mutations.all():
             most = min(self._count, _MOST_CHARGES)
-            counts = np.geomspace(min(_FEWEST_CHARGES, most), most, _BROODS - 1).round()
-            for brood, charges in enumerate([counts[0], *counts]):
-                rows = np.flatnonzero(broods == brood)
+            counts = np.geomspace(min(_FEWEST_CHARGES, most), most, _SUBPOPULATIONS - 1).round()
+            for subpopulation, charges in enumerate([counts[0], *counts]):
+                rows = np.flatnonzero(subpopulations == subpopulation)
                 if len(rows):
-                    parents[rows], steps[rows] = self._brood(brood, int(charges), newest, len(rows))
-        steps[sports] = self._sport_steps(int(sports.sum()))
+                    parents[rows], steps[rows] = self._offspring(subpopulation, int(charges), newest, len(rows))
+        steps[mutations] = self._mutation_steps(int(mutations.sum()))
         steps /= np.maximum(np.sqrt(dot(steps, steps)) / self._reach, 1)[:, None]
-        return Offspring(self._space.reflected(self.points[parents] + steps), parents, np.where(sports, -1, broods))
+        subpopulations[mutations] = -1
+        return Offspring(self._space.reflected(self.points[parents] + steps), parents, subpopulations)
 
     def learn(self, offspring: Offspring, viable: Flags) -> None:
         np.add.at(self._failures, offspring.parents[~viable], 1)
-        for brood in range(_BROODS):
-            if len(outcomes := viable[offspring.broods == brood]):
-                self._gains[brood] = np.clip(
-                    self._gains[brood] * np.exp(outcomes.mean() - _VIABLE_SHARES[brood]), *_GAINS
-                )
+        for index, share in enumerate(_VIABLE_SHARES):
+            if len(outcomes := viable[offspring.subpopulations == index]):
+                self._gains[index] = np.clip(self._gains[index] * np.exp(outcomes.mean() - share), *_GAINS)
 
-    def _brood(self, brood: int, charges: int, newest: Ints, count: int) -> tuple[Ints, Floats]:
-        """The parents and the steps of `count` offspring."""
+    def _offspring(self, index: int, charges: int, newest: Ints, count: int) -> tuple[Ints, Floats]:
+        """The parents and the steps of `count` offspring of the subpopulation `index`."""
         random = self._random
-        # A pose that has just been found gets its chance to leap, and a chance in one other brood.
-        newest = newest[brood - 1 :: _BROODS - 1] if brood else newest
-        rows = np.unique(np.r_[self._frontiers[brood], newest, random.integers(self._count, size=count // 4 + 1)])
+        # A pose that has just been found gets its chance to leap, and a chance in one other subpopulation.
+        newest = newest[index - 1 :: _SUBPOPULATIONS - 1] if index else newest
+        rows = np.unique(np.r_[self._frontiers[index], newest, random.integers(self._count, size=count // 4 + 1)])
         charged = random.choice(self._count, charges, replace=False, shuffle=False)
         near, back = (
-            self._round_neighbours(rows, charged) if brood == _ROUND else (self._neighbours(rows, charged), None)
+            self._round_neighbours(rows, charged) if index == _ROUND else (self._neighbours(rows, charged), None)
         )
         potential = (1 / np.sqrt(dot(near, near) + 1e-18)).sum(axis=1) * (1 + self._failures[rows] / _PATIENCE)
         ranked = np.argsort(potential, kind="stable")
-        self._frontiers[brood] = rows[ranked[: count // 4 + 1]]
+        self._frontiers[index] = rows[ranked[: count // 4 + 1]]
         chosen = ranked[(len(rows) * random.random(count) ** _PRESSURE).astype(int)]
-        lengths = self._gains[brood] * random.lognormal(0, 0.7, (count, 1))
-        if brood != _LEAPING or len(rows) <= _NEIGHBOURS:
+        lengths = self._gains[index] * random.lognormal(0, 0.7, (count, 1))
+        if index != _LEAPING or len(rows) <= _NEIGHBOURS:
             steps = _steps(near[chosen], lengths, random)
             return rows[chosen], steps if back is None else np.einsum("ni,ij->nj", steps, back)
         fellows = self._neighbours(rows[chosen], random.choice(rows, min(len(rows), _FEWEST_CHARGES), replace=False))
@@ -122,8 +121,8 @@ class Population:
         poses, charged = (np.einsum("ni,ji->nj", each, axes) / widths for each in (poses, charged))
         return charged[_nearest(poses, charged, None)] - poses[:, None], widths[:, None] * axes
 
-    def _sport_steps(self, count: int) -> Floats:
-        """Along one axis or a few, and from a thousandth to a third of the bounds."""
+    def _mutation_steps(self, count: int) -> Floats:
+        """Random (count, free) steps along one axis or a few, and from a thousandth to a third of the bounds."""
         random, spans = self._random, self._space.spans
         moving = random.random((count, len(spans))) < 0.2
         moving[np.arange(count), random.integers(len(spans), size=count)] = True
@@ -189,8 +188,8 @@ class Limits:
         self._cuts = np.r_[self._cuts[going], np.zeros(len(parents), dtype=np.int64)]
 
 
-def scouts(space: Space, random: Generator, count: int) -> Floats:
-    """Points that owe nothing to those known. Half are uniform; half lie nearer the straight limb on some axes."""
+def random_samples(space: Space, random: Generator, count: int) -> Floats:
+    """Random (count, free) points. Half are uniform, and half lie nearer the straight limb on some axes."""
     points = random.random((count, len(space.spans))) * space.spans
     nearness = 10 ** np.minimum(random.uniform(-2.5, 1, points.shape), 0)
     drawn_in = space.neutral + nearness * space.offsets(points, space.neutral)

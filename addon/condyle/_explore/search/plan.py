@@ -66,7 +66,7 @@ class Criteria:
         return ~np.logical_or.reduce(list(self.failures(scores).values()))
 
     def promise(self, scores: Scores) -> Floats:
-        """Rises towards viable poses. A ray that starts inside the other bone misses, so raw does so in a collision."""
+        """A merit that rises towards viable poses. Raw does, since a ray that starts inside the other bone misses."""
         promise = scores.raw / 5 + 0.25 * scores.viable
         if self.max_gap is None:
             return promise
@@ -75,7 +75,7 @@ class Criteria:
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class SearchPlan:
-    """starts: (n, 6) within the bounds, or none for a search that finds its own seeds."""
+    """All that decides a search. `starts` are (n, 6) within the bounds, or none if it finds its own seeds."""
 
     space: Space
     budget: int
@@ -139,12 +139,12 @@ def plan_search(
             "calibrate it first, with a sweep or with a search that has no least score"
         )
     if starts is not None:
-        choices["starts"] = _placed(space, starts)
+        choices["starts"] = _starts_within(space, starts)
     return SearchPlan(space=space, criteria=criteria, **choices)
 
 
-def _placed(space: Space, starts: Floats) -> Floats:
-    """Held axes take their held value. A pose without translations is tried at the middle and the corners."""
+def _starts_within(space: Space, starts: Floats) -> Floats:
+    """The (n, 6) starts within the bounds. A pose without translations is tried at the middle and the corners."""
     starts = starts[~np.isnan(starts[:, 0])]
     if not len(starts):
         raise CondyleError("there is no starting pose: every row is empty")

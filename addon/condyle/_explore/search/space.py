@@ -27,8 +27,8 @@ _ROUNDING = 1e-3
 
 @dataclass(frozen=True, eq=False)
 class Space:
-    """low, high: (6,), both included; fe and lar may pass 180. weights: (6,) degrees to each unit.
-    straight: (6,) the limb straight, and in the middle of the prism.
+    """The (6,) bounds `low` and `high`, both included; fe and lar may pass 180. `weights` are degrees to each unit.
+    `straight` is the configuration of the straight limb, in the middle of the prism.
     """
 
     low: Floats
@@ -55,7 +55,7 @@ class Space:
         return self.clipped(self.points(self.straight))
 
     def points(self, configurations: Floats) -> Floats:
-        """(..., 6) to (..., free). An angle outside its bounds is taken on the nearer side."""
+        """The (..., free) points of (..., 6) configurations. An angle out of bounds is taken on the nearer side."""
         middle = (self.low + self.high) / 2
         nearest = np.where(CIRCULAR, middle + wrapped(configurations - middle), configurations)
         return ((nearest - self.low) * self.weights)[..., self.free]
@@ -76,7 +76,7 @@ class Space:
         return offsets
 
     def reflected(self, points: Floats) -> Floats:
-        """Brought back inside as by mirrors, so that nothing piles up on the bounds."""
+        """The points brought back inside as by mirrors, so that nothing piles up on the bounds."""
         return self.clipped(np.where(self.closed, points, self.spans - np.abs(points % (2 * self.spans) - self.spans)))
 
     def clipped(self, points: Floats) -> Floats:
@@ -86,9 +86,9 @@ class Space:
     def cells(self, points: Floats, edge: float) -> Ints:
         """A number for the cell that each point lies in."""
         counts = np.maximum(np.ceil(self.spans / edge), _FEWEST_CELLS)
-        places = np.minimum(points / self.spans * counts, counts - 1).astype(np.uint64)
+        indices = np.minimum(points / self.spans * counts, counts - 1).astype(np.uint64)
         keys = np.zeros(len(points), dtype=np.uint64)
-        for along, count in zip(places.T, counts, strict=True):
+        for along, count in zip(indices.T, counts, strict=True):
             # Odd, so that an overflow at a very fine edge loses no axis.
             keys = keys * np.uint64(int(count) | 1) + along
         return keys

@@ -12,7 +12,6 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..._arrays import Ints
-from ..._engines.protocol import Engine
 from ..._errors import CondyleError
 from ..._joints.joint import Joint
 from ..._joints.pose import ANGLES
@@ -40,7 +39,7 @@ Rows: TypeAlias = NDArray[np.void]
 
 @dataclass(frozen=True)
 class Plan:
-    """`refine_threshold` is a score, with 100 for the best of the grid's own rotations."""
+    """All that decides a sweep. `refine_threshold` is a score, with 100 for the best of the grid's own rotations."""
 
     grid: Grid = field(default_factory=Grid)
     refine: str | None = None
@@ -103,17 +102,6 @@ class Plan:
     def rows(self, unrefined: Result) -> Rows:
         """The rows of a finished sweep of this grid."""
         return rows_of(self.grid.keys(), unrefined)
-
-
-@dataclass(frozen=True, eq=False)
-class Chunk:
-    """A task for a worker: the best translation at each of these keys."""
-
-    grid: Grid
-    keys: Ints
-
-    def __call__(self, engine: Engine) -> Rows:
-        return rows_of(self.keys, engine.best(self.grid.rotations(self.keys)))
 
 
 def plan_of(settings: Mapping[str, Any]) -> Plan:

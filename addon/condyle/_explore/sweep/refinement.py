@@ -11,8 +11,8 @@ from ..grid import Grid
 
 def box(grid: Grid, high: Ints) -> Flags:
     """The cells, in the grid's shape, of the smallest box round the keys `high`. It may wrap past ±180."""
-    places = np.unravel_index(grid.cells(high), grid.shape)
-    spans = [_span(np.unique(along), axis.count, axis.closed) for axis, along in zip(grid.axes, places, strict=True)]
+    indices = np.unravel_index(grid.cells(high), grid.shape)
+    spans = [_span(np.unique(along), axis.count, axis.closed) for axis, along in zip(grid.axes, indices, strict=True)]
     chosen = np.zeros(grid.shape, dtype=bool)
     chosen[np.ix_(*spans)] = True
     return chosen
@@ -22,11 +22,11 @@ def grown(grid: Grid, high: Ints) -> Flags:
     """The cells that hold one of the keys `high`, or a rotation one fine step from one."""
     chosen = np.zeros(grid.shape, dtype=bool)
     points = np.unravel_index(high, grid.lattice)
-    places = [axis.cells[along] for axis, along in zip(grid.axes, points, strict=True)]
+    indices = [axis.cells[along] for axis, along in zip(grid.axes, points, strict=True)]
     for number, axis in enumerate(grid.axes):
         for shift in (-1, 0, 1):
             moved = axis.cells.take(points[number] + shift, mode="wrap" if axis.closed else "clip")
-            chosen[(*places[:number], moved, *places[number + 1 :])] = True
+            chosen[(*indices[:number], moved, *indices[number + 1 :])] = True
     return chosen
 
 
@@ -36,7 +36,7 @@ def keys_in(grid: Grid, cells: Flags) -> Ints:
 
 
 def _span(occupied: Ints, count: int, closed: bool) -> Ints:
-    """The shortest run of places that holds the sorted `occupied`: on a circle, all but the widest gap."""
+    """The shortest run of indices that holds the sorted `occupied`: on a circle, all but the widest gap."""
     gaps = np.diff(occupied, prepend=occupied[-1] - count)
     start = int(gaps.argmax()) if closed else 0
     return (occupied[start] + np.arange(count - gaps[start] + 1)) % count

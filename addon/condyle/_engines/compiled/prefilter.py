@@ -1,7 +1,7 @@
-"""The screen: rays walked over a patch in single precision, eight at a time, to bound a translation's score.
+"""The prefilter walks rays over a patch in single precision, eight at a time, to bound a translation's score.
 
-It settles a ray only where rounding cannot change whether it hits; `sieve.py` says how far its length and angle may
-then be off. The rest go to the exact search. So the screen counts hits exactly, and its sums are nearly right.
+It settles a ray only where rounding cannot change whether it hits; `float32_patch.py` says how far its length and
+angle may be off. The rest go to the exact search. So it counts hits exactly, and its other sums are nearly right.
 Its numbers are never reported: a translation that may win is cast again in double precision.
 """
 
@@ -9,12 +9,12 @@ import numpy as np
 from numpy.polynomial import Chebyshev, Polynomial
 
 from ..._arrays import Floats, Ints
+from .float32_patch import COSINE_SLACK
 from .jit import inlined, kernel
 from .lanes import WIDTH, Lanes, bits, fused, greater, lesser, load, root, short_columns, store, summed, where, whole
 from .layout import Side
 from .rays import four, height_over, item, starts_of
 from .scratch import BATCH, Batch, Live
-from .sieve import COSINE_SLACK
 from .tree import pushed
 from .vectors import Vector, add, along, dot
 from .voxels import position_in, values_at
@@ -30,56 +30,56 @@ _ARC_TERMS = tuple(_ARC.convert(kind=Polynomial).coef[::-1].tolist())
 
 
 @kernel
-def screen_batch(
-    side: Side, live: Live, place: int, start: int, shift: Vector, batch: Batch, pending: Ints, tallies: Floats
+def prefilter_batch(
+    side: Side, live: Live, candidate: int, start: int, shift: Vector, batch: Batch, pending: Ints, sums: Floats
 ) -> int:
-    """Screens the live rays from `start` on, and takes them out of what is pending. Lists the lost, and counts them."""
-    count = _list_groups(live, place, start, batch, pending)
+    """Adds a batch of live rays from `start` to `sums`, out of `pending`. Lists and counts those left unsettled."""
+    count = _list_groups(live, candidate, start, batch, pending)
     _start(side, live, start, shift, count, batch)
-    _walk(side, live, place, start, shift, count, batch)
-    _tally(side, live, start, count, batch, tallies)
+    _walk(side, live, candidate, start, shift, count, batch)
+    _add_hits(side, live, start, count, batch, sums)
     lost = 0
-    for index in range(count):
-        group = item(batch.groups, index)
+    for k in range(count):
+        group = item(batch.groups, k)
         lost = pushed(batch.lost, lost, start + group * WIDTH, batch.possible[group] & ~batch.found[group])
     return lost
 
 
 @inlined
-def _list_groups(live: Live, place: int, start: int, batch: Batch, pending: Ints) -> int:
+def _list_groups(live: Live, candidate: int, start: int, batch: Batch, pending: Ints) -> int:
     count = 0
     number = total = load(live.layers, 0) * 0
     for group in range((min(live.number[0] - start, BATCH) + WIDTH - 1) // WIDTH):
-        caps = load(live.caps[place], start + group * WIDTH)
-        number, total = number + lesser(caps, 1), total + caps
-        batch.possible[group] = bits(caps > 0)
+        bounds = load(live.congruence_bounds[candidate], start + group * WIDTH)
+        number, total = number + lesser(bounds, 1), total + bounds
+        batch.possible[group] = bits(bounds > 0)
         batch.groups[count] = batch.walking[count] = group
-        count += bits(caps > 0) != 0
-    pending[0, place] -= summed(number)
-    pending[1, place] -= summed(total)
+        count += bits(bounds > 0) != 0
+    pending[0, candidate] -= summed(number)
+    pending[1, candidate] -= summed(total)
     return count
 
 
 @inlined
 def _start(side: Side, live: Live, start: int, shift: Vector, count: int, batch: Batch) -> None:
     """Starts each walk near where the ray meets the plane of the face that it hit last time."""
-    for index in range(count):
-        at = item(batch.groups, index) * WIDTH
+    for k in range(count):
+        at = item(batch.groups, k) * WIDTH
         origin, direction = _rays(live, start + at, shift)
-        plane = _fields(side.sieve.faces, 4, _eight(live.recent, start + at), 2)
+        plane = _fields(side.float32.faces, 4, _eight(live.recent, start + at), 2)
         length = height_over(plane, origin) / greater(0 - dot(plane[:3], direction), 0.1)
         store(batch.faces, at, values_at(side.starts, position_in(side.starts, along(origin, direction, length))))
 
 
 @inlined
-def _walk(side: Side, live: Live, place: int, start: int, shift: Vector, count: int, batch: Batch) -> None:
+def _walk(side: Side, live: Live, candidate: int, start: int, shift: Vector, count: int, batch: Batch) -> None:
     """Steps each group until none of its rays moves. Testing a ray that has arrived again changes nothing."""
     for step in range(_MOST_STEPS):
-        for index in range(count):
-            _step(side, live, place, start, item(batch.walking, index), shift, step < _LEAPING_STEPS, batch)
+        for k in range(count):
+            _step(side, live, candidate, start, item(batch.walking, k), shift, step < _LEAPING_STEPS, batch)
         still = 0
-        for index in range(count):
-            group = batch.walking[still] = item(batch.walking, index)
+        for k in range(count):
+            group = batch.walking[still] = item(batch.walking, k)
             still += batch.moved[group] != 0
         count = still
         if not count:
@@ -87,21 +87,23 @@ def _walk(side: Side, live: Live, place: int, start: int, shift: Vector, count: 
 
 
 @inlined
-def _step(side: Side, live: Live, place: int, start: int, group: int, shift: Vector, leap: bool, batch: Batch) -> None:
+def _step(
+    side: Side, live: Live, candidate: int, start: int, group: int, shift: Vector, leap: bool, batch: Batch
+) -> None:
     """Tests eight rays on their faces, and moves those that pass beside theirs to the neighbour on that side."""
-    at, sieve = group * WIDTH, side.sieve
+    at, patch = group * WIDTH, side.float32
     faces, (origin, direction) = _eight(batch.faces, at), _rays(live, start + at, shift)
-    plane = _fields(sieve.faces, 4, faces, 2)
+    plane = _fields(patch.faces, 4, faces, 2)
     cosine = 0 - dot(plane[:3], direction)
     length = height_over(plane, origin) / cosine
     point = along(origin, direction, length)
-    u = height_over(_fields(sieve.faces, 4, faces, 0), point)
-    v = height_over(_fields(sieve.faces, 4, faces, 1), point)
-    across_first, across_second, across_third, horizon = _fields(sieve.faces, 4, faces, 3)
+    u = height_over(_fields(patch.faces, 4, faces, 0), point)
+    v = height_over(_fields(patch.faces, 4, faces, 1), point)
+    across_first, across_second, across_third, horizon = _fields(patch.faces, 4, faces, 3)
     least = lesser(lesser(u, v), 1 - u - v)
     onward = where(u <= least, across_second, where(v <= least, across_third, across_first))
-    found = (least > sieve.margin) & (length > sieve.length_slack) & (cosine > horizon)
-    moves = (least < 0) & (cosine > 0) & (onward >= 0) & (load(live.caps[place], start + at) > 0)
+    found = (least > patch.margin) & (length > patch.length_slack) & (cosine > horizon)
+    moves = (least < 0) & (cosine > 0) & (onward >= 0) & (load(live.congruence_bounds[candidate], start + at) > 0)
     store(batch.faces, at, where(moves, whole(onward), load(batch.faces, at)))
     far = moves & (least < -1)
     if leap and bits(far):
@@ -114,10 +116,10 @@ def _step(side: Side, live: Live, place: int, start: int, group: int, shift: Vec
 
 
 @inlined
-def _tally(side: Side, live: Live, start: int, count: int, batch: Batch, tallies: Floats) -> None:
-    normals, met = side.sieve.normals, batch.met
-    for index in range(count):
-        at = item(batch.groups, index) * WIDTH
+def _add_hits(side: Side, live: Live, start: int, count: int, batch: Batch, sums: Floats) -> None:
+    normals, met = side.float32.normals, batch.met
+    for k in range(count):
+        at = item(batch.groups, k) * WIDTH
         faces = _eight(batch.faces, at)
         normal = along(_fields(normals, 3, faces, 0)[:3], _fields(normals, 3, faces, 1)[:3], load(met, BATCH + at))
         normal = along(normal, _fields(normals, 3, faces, 2)[:3], load(met, 2 * BATCH + at))
@@ -125,17 +127,17 @@ def _tally(side: Side, live: Live, start: int, count: int, batch: Batch, tallies
         store(met, 2 * BATCH + at, dot(normal, normal))
         store(live.recent, start + at, where(load(met, at) > 0, load(batch.faces, at), load(live.recent, start + at)))
     hits = lengths = squares = angles = load(met, 0) * 0
-    for index in range(count):
-        at = item(batch.groups, index) * WIDTH
+    for k in range(count):
+        at = item(batch.groups, k) * WIDTH
         length = load(met, at)
         cosine = lesser(greater(COSINE_SLACK - load(met, BATCH + at) / root(load(met, 2 * BATCH + at)), 0), 1)
         angle = fused(fused(fused(cosine, _ARC_TERMS[0], _ARC_TERMS[1]), cosine, _ARC_TERMS[2]), cosine, _ARC_TERMS[3])
         hits, lengths, squares = where(length > 0, hits + 1, hits), lengths + length, fused(length, length, squares)
         angles = angles + where(length > 0, angle * root(1 - cosine), 0)
-    tallies[0] += summed(hits)
-    tallies[1] += summed(lengths)
-    tallies[2] += summed(squares)
-    tallies[3] += summed(angles)
+    sums[0] += summed(hits)
+    sums[1] += summed(lengths)
+    sums[2] += summed(squares)
+    sums[3] += summed(angles)
 
 
 @inlined

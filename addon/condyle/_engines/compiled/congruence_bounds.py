@@ -1,4 +1,4 @@
-"""Looks every ray up in its patch's table, at all of a rotation's candidate translations."""
+"""Looks up every ray's congruence bound in its patch's table, at all of a rotation's candidate translations."""
 
 import numpy as np
 
@@ -19,10 +19,10 @@ def pack_live(table: RayTable, rays: Floats, recent: Ints, shifts: Floats, count
 
     A ray keeps its direction through all translations, so it stays on one layer of the table.
     """
-    (bins, cells), packed = table.caps.shape[2:4], 0
+    (bins, cells), packed = table.congruence_bounds.shape[2:4], 0
     low = high = shifts[0, 0], shifts[1, 0], shifts[2, 0]
-    for place in range(count):
-        shift = shifts[0, place], shifts[1, place], shifts[2, place]
+    for candidate in range(count):
+        shift = shifts[0, candidate], shifts[1, candidate], shifts[2, candidate]
         low, high = lowest(low, shift), highest(high, shift)
     for ray in range(len(rays)):
         origin, direction = rays[ray, 0], rays[ray, 1]
@@ -57,24 +57,25 @@ def _pad(live: Live) -> None:
 
 @kernel
 def look_up(table: RayTable, shifts: Floats, count: int, live: Live, pending: Ints) -> None:
-    """Fills in one side's caps, and their number, sum and largest at each place."""
-    cells, rays, flat = table.caps.shape[3], live.number[0], table.caps.flat
+    """Fills in one side's congruence bounds, and for each candidate their number above 0, their sum and the largest."""
+    cells, rays, flat = table.congruence_bounds.shape[3], live.number[0], table.congruence_bounds.flat
     for start in range(0, rays, WIDTH):
         x, y = _lanes_of(live.lines, start * 8), _lanes_of(live.lines, start * 8 + 4 * WIDTH)
         layers = load(live.layers, start)
-        for place in range(count):
-            shift = shifts[0, place], shifts[1, place], shifts[2, place]
-            store(live.cells, place * WIDTH, _cell(x, shift, cells) * cells + _cell(y, shift, cells) + layers)
+        for candidate in range(count):
+            shift = shifts[0, candidate], shifts[1, candidate], shifts[2, candidate]
+            store(live.cells, candidate * WIDTH, _cell(x, shift, cells) * cells + _cell(y, shift, cells) + layers)
         # Plain loads and stores move single bytes faster than lanes can.
-        for place in range(count):
+        for candidate in range(count):
             for k in range(WIDTH):
-                live.caps[place, unsigned(start + k)] = flat[np.uint32(live.cells[place, k])]
-    for place in range(count):
+                live.congruence_bounds[candidate, unsigned(start + k)] = flat[np.uint32(live.cells[candidate, k])]
+    for candidate in range(count):
         number = total = most = load(live.layers, 0) * 0
         for start in range(0, rays, WIDTH):
-            caps = load(live.caps[place], start)
-            number, total, most = number + lesser(caps, 1), total + caps, greater(most, caps)
-        pending[0, place], pending[1, place], pending[2, place] = summed(number), summed(total), largest(most)
+            bounds = load(live.congruence_bounds[candidate], start)
+            number, total, most = number + lesser(bounds, 1), total + bounds, greater(most, bounds)
+        pending[0, candidate], pending[1, candidate] = summed(number), summed(total)
+        pending[2, candidate] = largest(most)
 
 
 @inlined
@@ -90,7 +91,7 @@ def _cell(line: tuple[Lanes, ...], shift: Vector, cells: int) -> Lanes:
 @inlined
 def _line(table: RayTable, origin: Floats, direction: Floats, a: int, b: int, k: int) -> tuple[int, Line]:
     """One slope's bin, and the line's cell as a constant plus multiples of a shift along b and along a."""
-    bins, slope = table.caps.shape[1], direction[b] / direction[a]
+    bins, slope = table.congruence_bounds.shape[1], direction[b] / direction[a]
     which = min(int((slope + 1) * (bins / 2)), bins - 1)
     scale, shift = table.grids[a, k, which, 0], table.grids[a, k, which, 1]
     return which, ((origin[b] - slope * origin[a]) * scale + shift, scale, -slope * scale)

@@ -25,8 +25,8 @@ _DRIFT = 1.25e-6
 _USUAL_COSINE, _WIDEST_MARGIN = 0.3, 0.02
 
 
-class Sieve(NamedTuple):
-    """`faces` and `normals` are as in `Side`.
+class Float32Patch(NamedTuple):
+    """A target patch in single precision, for the prefilter. `faces` and `normals` are as in `Side`.
 
     A ray that clears a face's horizon, with every corner weight above `margin`, hits that face in double precision
     too. Its length is right to within half of `length_slack`; the other half covers the rounding of sums.
@@ -38,8 +38,8 @@ class Sieve(NamedTuple):
     length_slack: float
 
 
-def build_sieve(faces: Floats, normals: Floats, reach: float) -> Sieve:
-    """`reach` is at least R + S."""
+def build_float32_patch(faces: Floats, normals: Floats, reach: float) -> Float32Patch:
+    """Rounds a side's faces and normals, and raises its horizons. `reach` is at least R + S."""
     drift = _DRIFT * reach
     # How fast the second, third and first corner weights change with position.
     second, third = np.linalg.norm(faces[:, :2, :3], axis=2).T
@@ -53,7 +53,7 @@ def build_sieve(faces: Floats, normals: Floats, reach: float) -> Sieve:
     )
     short = faces.astype(np.float32)
     short[:, 3, 3] = np.where(_shortest_blend(normals) >= _SHORTEST, horizons, np.inf)
-    return Sieve(aligned(short), aligned(normals.astype(np.float32)), margin, 2 * drift / LOWEST)
+    return Float32Patch(aligned(short), aligned(normals.astype(np.float32)), margin, 2 * drift / LOWEST)
 
 
 def _shortest_blend(normals: Floats) -> Floats:

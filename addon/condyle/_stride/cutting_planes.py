@@ -1,4 +1,4 @@
-"""Planes that part failing poses from passing ones, and the passing pose that is nearest to a failing one.
+"""Cutting planes, which separate failing poses from passing ones, and the passing pose nearest to a failing one.
 
 The score jumps whenever a ray starts or stops hitting, and a collision has no gradient at all. So the passing
 region's edge is found by bisection, and its slope from a cloud of poses that is far wider than those jumps.
@@ -12,46 +12,46 @@ from .._arrays import Flags, Floats, Ints, dot, unit
 from .._engines.protocol import Engine
 from .seats import Seats, excess, units_of
 
-# In points. Fences stand at the first above the threshold and poses are accepted at the second, so that a ray
-# that the other engine or single precision decides otherwise does not fail a frame.
+# In points of score. Planes lie at the first above the threshold and poses are accepted at the second, so that
+# a ray that the other engine or single precision decides otherwise does not fail a frame.
 _AIM, _ACCEPT = 0.4, 0.15
 # In the units of `units_of`. Later rounds inset more, so that a ragged edge is not crept along for ever.
 _INSET, _GROWTH, _EXACT_ROUNDS, _MOST_ROOM = 0.1, 1.5, 4, 4.0
 # Wider along the values that the score changes slowly with.
 _CLOUD = np.array([3, 0.8, 0.8, 1.6, 1.6, 1.6])
 _CLOUD_PAIRS, _BISECTIONS, _STEEPEST = 32, 9, 2.0
-# A fence that faces the core less squarely than this is taken for an error of sampling.
+# A plane that faces the anchor less squarely than this is taken for an error of sampling.
 _LEAST_COSINE = 0.15
 _NEAREST_SAMPLES, _NEAREST_GENERATIONS = 96, 24
 
 
-class Fences(NamedTuple):
-    """For each failing pose, `rows` is its index; passing poses x, in units, have normals · x ≥ bounds."""
+class CuttingPlanes(NamedTuple):
+    """A plane for each failing pose in `rows`. Passing poses x, in units, have normals · x ≥ bounds."""
 
     rows: Ints
     normals: Floats
     bounds: Floats
 
 
-def find_fences(engine: Engine, *, seats: Seats, poses: Floats, thresholds: Floats, attempt: int) -> Fences:
-    """Of (n, 6) poses, each with its own threshold."""
+def find_planes(engine: Engine, *, seats: Seats, poses: Floats, thresholds: Floats, attempt: int) -> CuttingPlanes:
+    """The planes that cut off those of (n, 6) poses that miss their (n,) thresholds. `attempt` counts the rounds."""
     room = min(seats.depth / 4 / _AIM, 1)
     rows = np.flatnonzero(excess(engine, poses, thresholds) < _ACCEPT * room)
     units, levels = units_of(engine.joint), thresholds[rows] + _AIM * room
-    cores = seats.core_for(poses[rows])
-    edges = _edges(engine, cores, poses[rows], levels)
+    anchors = seats.anchor_for(poses[rows])
+    edges = _edges(engine, anchors, poses[rows], levels)
     steps = np.random.default_rng(attempt).normal(size=(_CLOUD_PAIRS, 6))
     cloud = edges[:, None] + _CLOUD * units * np.r_[steps, -steps]
     values = np.clip(excess(engine, cloud, levels[:, None]), -_STEEPEST, _STEEPEST)
     normals = unit((values[:, :_CLOUD_PAIRS] - values[:, _CLOUD_PAIRS:]) @ np.linalg.pinv(_CLOUD * steps).T)
-    inward = unit((cores - poses[rows]) / units)
+    inward = unit((anchors - poses[rows]) / units)
     normals = unit(normals + np.maximum(_LEAST_COSINE - dot(normals, inward), 0)[:, None] * inward)
-    inset = np.minimum(_INSET * _GROWTH ** max(attempt - _EXACT_ROUNDS, 0), dot(normals, (cores - edges) / units) / 2)
-    return Fences(rows, normals, dot(normals, edges / units) + inset)
+    inset = np.minimum(_INSET * _GROWTH ** max(attempt - _EXACT_ROUNDS, 0), dot(normals, (anchors - edges) / units) / 2)
+    return CuttingPlanes(rows, normals, dot(normals, edges / units) + inset)
 
 
 def spare_room(engine: Engine, *, seats: Seats, poses: Floats, normals: Floats, threshold: float) -> Floats:
-    """How far, in units, each of (n, 6) poses can go against its fence's normal and still pass well."""
+    """How far, in units, each of (n, 6) poses can go against its plane's normal and still pass well."""
     units, level = units_of(engine.joint), threshold + min(seats.depth / 4, _AIM)
     edges = _edges(engine, poses, poses - _MOST_ROOM * normals * units, level)
     return np.linalg.norm((edges - poses) / units, axis=1)
@@ -59,7 +59,7 @@ def spare_room(engine: Engine, *, seats: Seats, poses: Floats, normals: Floats, 
 
 def nearest_passing(engine: Engine, *, seats: Seats, pose: Floats, free: Flags, threshold: float) -> Floats | None:
     """The least change of the `free` ones of six values that passes, near the seat. None if none was found."""
-    if not len(seats.cores):
+    if not len(seats.anchors):
         return None
     units, level = units_of(engine.joint), threshold + min(_ACCEPT, seats.depth / 4)
     random, best = np.random.default_rng(0), None
@@ -69,7 +69,7 @@ def nearest_passing(engine: Engine, *, seats: Seats, pose: Floats, free: Flags, 
         poses[:, 3:] = np.clip(poses[:, 3:], *seats.limits(poses[:, 0]))
         return np.where(free, poses, pose)
 
-    goal, mean = allowed(pose[None]), allowed(seats.core_for(pose[None]))
+    goal, mean = allowed(pose[None]), allowed(seats.anchor_for(pose[None]))
     if not engine.joint.prism.contains(goal[0, 3:]):
         return None
     spread = max(float(np.linalg.norm((mean - goal) / units)) / 4, 2)

@@ -5,13 +5,13 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from condyle._engines import create_engine
-from condyle._engines.compiled.candidates import SCREENED
+from condyle._engines.compiled.candidates import PREFILTERED
 from condyle._samples.joints import sample_joint
 from shapes import rugged
 
 
 def margins(joint, rotations):
-    """Bound less raw: of the translations that were screened in part, and of those screened to the last ray."""
+    """Bound less raw: of the translations that were prefiltered in part, and of those prefiltered to the last ray."""
     engine, margin, whole = create_engine(joint, "compiled"), [], []
     candidates = engine._scratch.candidates
     for rotation in rotations:
@@ -19,7 +19,7 @@ def margins(joint, rotations):
         engine.best(rotation, prune=True)
         used = np.flatnonzero(~np.isnan(candidates.bounds))
         bounds, translations = candidates.bounds[used], joint.prism.translations[candidates.translation[used]]
-        whole += (candidates.progress[used] == SCREENED).tolist()
+        whole += (candidates.progress[used] == PREFILTERED).tolist()
         exact = engine.score(np.c_[np.tile(rotation, (len(used), 1)), translations], ignore_collision=True)
         margin += (bounds - exact.raw).tolist()
     margin, whole = np.array(margin), np.array(whole, dtype=bool)
@@ -38,7 +38,7 @@ def test_on_rugged_bones(seed, one_pair, rays_from):
     assert (partly >= -1e-12).all() and (wholly >= 0).all()
 
 
-def test_the_screen_is_also_close(ostrich):
+def test_the_prefilter_is_also_close(ostrich):
     for joint in (ostrich, sample_joint("hip", detail=0.5)):
         partly, wholly = margins(joint, near_straight(0, 30))
         assert (partly >= -1e-12).all() and len(wholly) > 100
