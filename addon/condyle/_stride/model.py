@@ -25,12 +25,15 @@ class Link:
     """A joint and its distal bone. `parent` is the earlier link that moves its proximal bone, or ROOT.
 
     `attached` meshes, such as a claw's sheath, and the toe's `tip` are in the distal bone's mesh coordinates.
+    `pivot` is None where the joint can slide. On a rig that can only turn the distal bone, it is the (3,) point that
+    stays fixed on both bones, in the proximal bone's mesh coordinates.
     """
 
     joint: Joint
     parent: int = ROOT
     attached: tuple[Mesh, ...] = ()
     tip: Floats | None = None
+    pivot: Floats | None = None
 
     @cached_property
     def body(self) -> Mesh:
