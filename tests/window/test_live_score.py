@@ -16,7 +16,6 @@ engine_class, updates = module("_engines.bvhtree").BVHTreeEngine, []
 inspect = engine_class.inspect
 engine_class.inspect = lambda *arguments: updates.append(1) or inspect(*arguments)
 """
-# Not Cycles: it runs Python on the render thread, and Blender can be left read-only if any panel is drawn meanwhile.
 RENDER = """
 bpy.context.preferences.view.render_display_type = "NONE"
 render = scene().render

@@ -3,8 +3,8 @@
 import bpy
 import pytest
 
-from blender.scenes import active, add
-from condyle._blender.joint import records
+from blender.scenes import active, add, toe
+from condyle._blender.joint import joints, patches, records
 from condyle._blender.results import measured
 
 
@@ -33,3 +33,20 @@ def test_a_copy_has_motion_of_its_own(twins, tmp_path):
     assert [measured.motion_of(record).configurations[0, 0] for record in twins] == [10, 40]
     bpy.ops.condyle.forget_motion()
     assert [measured.motion_of(record) is None for record in twins] == [False, True]
+
+
+@pytest.mark.parametrize("swapped", [0, 1])
+def test_a_linked_duplicate_has_marks_of_its_own(swapped):
+    add()
+    bpy.ops.object.select_all(action="SELECT")
+    bpy.ops.object.duplicate(linked=True)
+    twins = records.in_scene(bpy.context.scene)
+    assert twins[0].distal.object.data == twins[1].distal.object.data
+    before = [patches.read_faces(twins[0], "distal", name).tolist() for name in ("medial", "lateral")]
+    records.activate(bpy.context.scene, twins[swapped])
+    bpy.ops.condyle.swap_patches(role="distal")
+    assert active() == twins[swapped]
+    for index, record in enumerate(twins):
+        now = [patches.read_faces(record, "distal", name).tolist() for name in ("medial", "lateral")]
+        assert now == (before[::-1] if index == swapped else before)
+    assert joints.joint_of(twins[1 - swapped]).fingerprint == toe().fingerprint

@@ -92,3 +92,27 @@ def test_bad_motion_changes_nothing(record, tmp_path):
     with pytest.raises(RuntimeError, match="Frame 1 is there more than once"):
         bpy.ops.condyle.import_motion(filepath=str(tmp_path / "a.csv"))
     assert measured.motion_of(record) is None and not bpy.data.actions
+
+
+def test_a_report_is_saved_and_the_result_closed(opened, tmp_path):
+    pose_map.settings().threshold = 91
+    bpy.ops.condyle.save_report(filepath=str(tmp_path / "a.html"))
+    assert "Score 91 and up" in (tmp_path / "a.html").read_text("utf-8")
+    bpy.ops.condyle.close_result()
+    assert pose_map.shown() is None and opened.is_file() and not bpy.ops.condyle.close_result.poll()
+
+
+@pytest.mark.parametrize("inside", [True, False])
+def test_the_last_result_is_found_after_the_project_has_moved(record, tmp_path, inside):
+    project, moved = tmp_path / "project", tmp_path / "elsewhere" / "moved"
+    result = (project / "maps" if inside else tmp_path) / "r.condyle"
+    (project / "maps").mkdir(parents=True)
+    save_result(replace(made(step=90), fingerprint=joints.joint_of(record).fingerprint), result)
+    bpy.ops.condyle.open_result(filepath=str(result))
+    bpy.ops.wm.save_as_mainfile(filepath=str(project / "a.blend"))
+    moved.parent.mkdir()
+    project.rename(moved)
+    bpy.ops.wm.open_mainfile(filepath=str(moved / "a.blend"))
+    last = records.required(bpy.context.scene).id_data.condyle_result
+    assert last == str(moved / "maps" / "r.condyle" if inside else result)
+    assert bpy.ops.condyle.open_result(filepath=last) == {"FINISHED"}

@@ -13,6 +13,7 @@ from condyle._blender.sweep.settings import CondyleSweepSettings
 from condyle._files.checkpoint import Checkpoint
 from condyle._jobs.background import State
 from condyle._samples.joints import sample_joint
+from hills import Hill
 
 
 @pytest.fixture
@@ -81,3 +82,17 @@ def test_results_go_beside_the_file_once_there_is_one(settings, fresh_scene, tmp
     assert not CondyleSweepSettings.of(fresh_scene).results_folder().is_relative_to(bpy.app.tempdir)
     bpy.ops.wm.save_as_mainfile(filepath=str(tmp_path / "foot.blend"))
     assert CondyleSweepSettings.of(fresh_scene).results_folder() == tmp_path / "condyle_results"
+
+
+def test_two_results_are_compared_and_the_card_dismissed(settings, fresh_scene, tmp_path):
+    joint = joints.joint_of(records.required(fresh_scene))
+    for name, peak in (("first", 0), ("second", 5)):
+        Hill((peak, 0, 0), width=2.1).sweep(joint, tmp_path / name, fe=(-40, 40), abad=(0, 0), lar=(0, 0))
+        setattr(settings, name, str(tmp_path / name))
+    bpy.ops.condyle.compare_results()
+    [task] = sweeps.listed()
+    assert any("66.7%" in finding for finding in task.outcome.findings)
+    bpy.ops.condyle.sweep(wait=False)
+    bpy.ops.condyle.dismiss_sweep()
+    assert [each.state for each in sweeps.listed()] == [State.WAITING]
+    assert task.outcome.figure.read_bytes()[1:4] == b"PNG"

@@ -36,11 +36,21 @@ class Controls:
 def controls_of(record: CondyleJoint) -> Controls | None:
     """Found through the distal mesh's parent, which Blender keeps right when anything is renamed."""
     mobile = pose_bone_of(record.distal.object)
-    if mobile is None or mobile.get(JOINT) != record.id_data or mobile.parent is None:
+    if mobile is None or empty_of(mobile) != record.id_data or mobile.parent is None:
         return None
     if mobile.parent.parent is None or pose_bone_of(record.proximal.object) != mobile.parent.parent:
         return None
     return Controls(mobile.id_data, mobile.parent, mobile)
+
+
+def empty_of(bone: Any) -> Any:
+    """The empty of the joint whose mobile bone this is, or None."""
+    empty, override = bone.get(JOINT), bone.id_data.override_library
+    if not (empty and empty.library and override):
+        return empty
+    # On loading, Blender points the custom properties of an override back at the linked file.
+    wanted, found = (empty, override.hierarchy_root), ((obj, obj.override_library) for obj in bpy.data.objects)
+    return next((obj for obj, own in found if own and (own.reference, own.hierarchy_root) == wanted), empty)
 
 
 def required_controls(record: CondyleJoint) -> Controls:
@@ -53,7 +63,7 @@ def required_controls(record: CondyleJoint) -> Controls:
 def mover_of(obj: Any) -> CondyleJoint | None:
     """The joint whose rig moves this mesh."""
     carrier = pose_bone_of(obj)
-    empty = carrier and carrier.get(JOINT)
+    empty = carrier and empty_of(carrier)
     if empty and empty.users_collection and CondyleJoint.of(empty).distal.object == obj:
         return CondyleJoint.of(empty)
     return None
@@ -66,7 +76,7 @@ def is_carried(obj: Any) -> bool:
 
 def joints_of(rig: Any) -> list[CondyleJoint]:
     """The joints that an armature poses, proximal before distal."""
-    found = [bone.get(JOINT) for bone in sorted(rig.pose.bones, key=lambda bone: len(bone.parent_recursive))]
+    found = [empty_of(bone) for bone in sorted(rig.pose.bones, key=lambda bone: len(bone.parent_recursive))]
     return [CondyleJoint.of(e) for e in found if e and e.users_collection and controls_of(CondyleJoint.of(e))]
 
 

@@ -19,6 +19,7 @@ from .armatures import (
     attach_patches,
     bones_in_scene,
     controls_of,
+    empty_of,
     free,
     joints_of,
     mount,
@@ -111,7 +112,7 @@ def _rigs_of(chosen: Sequence[CondyleJoint]) -> list[Any]:
     carriers = [pose_bone_of(record.bone(role).object) for record in chosen for role in ROLES]
     empties = [record.id_data for record in chosen]
     armatures: list[Any] = [obj for obj in bpy.data.objects if obj.pose and obj.users_collection]
-    carriers += [bone for obj in armatures for bone in obj.pose.bones if bone.get(JOINT) in empties]
+    carriers += [bone for obj in armatures for bone in obj.pose.bones if empty_of(bone) in empties]
     rigs = dict.fromkeys(c.id_data for c in carriers if c and any(bone.get(RIG) for bone in c.id_data.pose.bones))
     return sorted(rigs, key=lambda rig: not (rig.animation_data and rig.animation_data.action))
 
@@ -163,7 +164,7 @@ def _lay_out(
     """Sets the rest pose, in which every configuration is zero. Gives each joint's parent, swing and mobile bone."""
     posed = np.array(root.matrix @ root.bone.matrix_local.inverted()) if root else np.eye(4)
     into_rest = np.linalg.inv(meshes.world_matrix(rig, meshes.current_depsgraph()) @ posed)
-    old = {bone.get(JOINT): (bone.parent.name, bone.name) for bone in rig.pose.bones if bone.parent}
+    old = {empty_of(bone): (bone.parent.name, bone.name) for bone in rig.pose.bones if bone.parent}
     root_name, names = root and root.name, []
     with modes.editing(rig) as edit_bones:
         base = edit_bones[root_name] if root_name else edit_bones.new("root")
@@ -184,7 +185,7 @@ def _lay_out(
 
 
 def _prepare(record: CondyleJoint, swing: Any, mobile: Any) -> None:
-    if mobile.get(JOINT) != record.id_data:
+    if empty_of(mobile) != record.id_data:
         mobile[JOINT] = record.id_data
         for bone in (swing, mobile):
             bone.rotation_mode, bone.lock_scale = "XYZ", (True, True, True)
