@@ -1,4 +1,5 @@
 from dataclasses import replace
+from functools import cache
 
 import numpy as np
 import pytest
@@ -6,6 +7,7 @@ import trimesh
 from scipy.spatial.transform import Rotation
 
 from condyle import CondyleError, CondyleWarning
+from condyle._arrays import unit
 from condyle._engines import create_engine
 from condyle._files.meshes.mesh_file import read_mesh
 from condyle._geometry.cleanup import clean_bone
@@ -14,7 +16,7 @@ from condyle._joints.bone import Bone
 from condyle._rigging.frames import Anatomy, fit_frames
 from condyle._rigging.growing import Grower
 from condyle._rigging.sides import medial_first
-from condyle._rigging.splitting import split_patch
+from condyle._rigging.splitting import plane_between, split_at, split_patch, split_plane
 from condyle._samples.long_bone import LongBone, Trochlea, generate
 from condyle._samples.surfaces import surface_of, union
 
@@ -162,3 +164,80 @@ def test_from_the_raw_ostrich_scans_to_a_working_joint(shared_data, ostrich):
         create_engine(each, "compiled").best(np.outer([-30.0, 0, 30], [1, 0, 0])) for each in (joint, ostrich)
     )
     assert (ours.raw > 0.9 * theirs.raw).all()
+
+
+def test_without_a_clue_the_order_does_not_follow_the_halves_sizes(bone):
+    medial, lateral = (np.flatnonzero(faces) for faces in bone.condyles.values())
+    for first, second in ((medial[::3], lateral), (medial, lateral[::3])):
+        for given in ((first, second), (second, first)):
+            halves = medial_first(bone.mesh, *given, "right")
+            assert halves.medial is second and "orientation was not given" in halves.reason
+
+
+def test_the_plane_of_a_split_is_given_and_can_be_moved(bone):
+    faces, z = both(bone.condyles), bone.mesh.triangles.mean(axis=1)[:, 2]
+    point, normal = split_plane(bone.mesh, faces)
+    assert abs(normal[2]) > np.cos(np.radians(1)) and abs(point[2]) < 0.2
+    larger, smaller = split_at(bone.mesh, faces, np.array([0, 0, 4.0]), np.array([0, 0, 2.0]))
+    assert np.array_equal(larger, faces[z[faces] <= 4]) and np.array_equal(smaller, faces[z[faces] > 4])
+    point, normal = plane_between(bone.mesh.subset(smaller), bone.mesh.subset(larger))
+    assert normal[2] > np.cos(np.radians(2)) and point[2] == pytest.approx(4, abs=0.3)
+    with pytest.raises(CondyleError, match="one side of the line"):
+        split_at(bone.mesh, faces, np.array([0, 0, 40.0]), normal)
+
+
+@pytest.fixture(scope="module")
+def leg(shared_data):
+    return cache(lambda name: clean_bone(read_mesh(shared_data / "ostrich_leg" / f"{name}.ply")))
+
+
+@pytest.mark.parametrize("clue", [{}, {"dorsal": np.array([1.0, 0, 0])}])
+def test_with_its_mate_a_birds_cotyles_stay_off_the_shaft_and_are_split_side_from_side(leg, clue):
+    """In the source model this ankle's centre is at (-114.4, -101.2, -539.8), and it turns about y."""
+    mesh, grower = leg("tarsometatarsus"), Grower(leg("tarsometatarsus"))
+    top = np.flatnonzero(mesh.face_normals[:, 2] > 0.7)
+    clicks = [top[face_at(mesh.subset(top), (-112, y, -570))] for y in (-122, -101, -82)]
+    first, *others = (grower.grow(face, mate=leg("tibiotarsus")) for face in clicks)
+    assert all(np.array_equal(first, other) for other in others)
+    patch = mesh.subset(first)
+    assert np.ptp(patch.vertices[:, 1]) > 55 and np.ptp(patch.vertices[:, 2]) < 25
+    assert patch.areas[patch.face_normals[:, 2] < 0].sum() < 0.01 * patch.areas.sum()
+    halves = [mesh.subset(half) for half in split_patch(mesh, first, **clue)]
+    assert abs(unit(halves[0].centroid - halves[1].centroid)[1]) > np.cos(np.radians(30))
+    assert halves[1].areas.sum() > 0.3 * patch.areas.sum()
+
+
+def test_a_mate_that_lies_far_off_or_is_the_concave_one_changes_nothing(bone, grower):
+    def moved(shift):
+        return Mesh(bone.mesh.vertices + np.array([shift, 0, 0]), bone.mesh.faces)
+
+    cotyle, condyle = face_at(bone.mesh, (12, 0, 6)), face_at(bone.mesh, (LENGTH + 10, 0, 6))
+    assert np.array_equal(grower.grow(cotyle, mate=moved(-3 * LENGTH)), grower.grow(cotyle))
+    assert np.array_equal(grower.grow(condyle, mate=moved(LENGTH)), grower.grow(condyle))
+    assert np.isin(both(bone.cotyles), grower.grow(cotyle, mate=moved(-LENGTH))).mean() > 0.95
+
+
+def test_a_fingers_shallow_cotyles_are_split_as_its_mates_halves_are(shared_data):
+    """The finger runs along z with y dorsal, so its groove lies across x."""
+    head, base = (clean_bone(read_mesh(shared_data / "fingers" / f"index_{n}.ply")) for n in ("proximal", "middle"))
+    condyles = split_patch(head, Grower(head).grow(int(head.triangles.mean(axis=1)[:, 2].argmax())))
+    mate = {"medial": head.subset(condyles[0]), "lateral": head.subset(condyles[1])}
+    cotyles = Grower(base).grow(face_at(base, joined(*mate.values()).centroid), mate=head)
+    for clue in ({}, {"dorsal": DORSAL}, {"mate": mate}):
+        assert abs(split_plane(base, cotyles, **clue)[1][0]) > np.cos(np.radians(20))
+
+
+def test_a_real_groove_is_followed(ostrich):
+    mesh = joined(*ostrich.proximal.patches.values())
+    axis = ostrich.proximal.frame[:3, 2]
+    assert abs(split_plane(mesh, np.arange(len(mesh.faces)))[1] @ axis) > np.cos(np.radians(5))
+
+
+def test_three_clicks_in_one_acetabulum_give_one_patch(leg):
+    """The source model's hip is centred at (-114.4, -46.9, 136.0)."""
+    mesh, centre = leg("pelvis"), np.array([-114.4, -46.9, 136.0])
+    grower = Grower(mesh)
+    patches = [grower.grow(face_at(mesh, centre + way)) for way in ((0, -4, 24), (22, -4, 8), (-22, -4, 8))]
+    for faces in patches:
+        assert len(np.intersect1d(faces, patches[0])) > 0.85 * len(np.union1d(faces, patches[0])) > 100
+        assert np.linalg.norm(mesh.subset(faces).vertices - centre, axis=1).max() < 40

@@ -1,7 +1,9 @@
 """Grows an articular patch from one face, until the curvature changes.
 
 Two changes stop it: a rim, where the surface turns sharply away, and a neck, where condyles leave their cylinder
-(or a head its sphere) for the shaft. Lengths count in the bone's thickness, so unit and density do not matter.
+(or a head its sphere) for the shaft. A deep socket ends where it leaves its sphere, and other hollows where they
+cease to face the mating bone, if that is given. Lengths count in the bone's thickness, so unit and density do not
+matter.
 """
 
 from dataclasses import dataclass
@@ -10,12 +12,17 @@ import numpy as np
 
 from .._arrays import Flags, Floats, Ints, dot, unit
 from .._errors import CondyleError
-from .._geometry.cleanup import stray_shells
+from .._geometry.cleanup import clean_bone, stray_shells
 from .._geometry.curvature import convexity, curvatures
 from .._geometry.fits import cylinder_near, fit_sphere, principal_axes
 from .._geometry.mesh import Mesh
 from .._geometry.topology import components, edges_of, flipped
 from .._geometry.welding import checked_faces, facing_inward, welding_of
+from .facing import off_mate
+from .mating.cloud import Cloud
+from .mating.contact import contact_of
+from .mating.ends import Shell
+from .quadrics import best_ball
 from .rolling import Roller, find_roller
 
 DEFAULT_TOLERANCE = 0.5
@@ -34,8 +41,16 @@ _BLUR, _SPOT, _AROUND, _RADIUS = 0.16, 0.8, 2.0, 1.8
 # In those radii: the ball that condyles are looked for in, and the distance from the click over which faces fade.
 _BALL, _FADE = 2.0, 1.5
 _SAMPLE, _SLICES, _REFITS = 500, 12, 4
+# Condyles curve by more than this, in 1 / thickness, nearly everywhere within this many thicknesses of a click.
+_CURVED, _FLOOR = 0.3, 1.2
+# The radii that a socket may have, in thicknesses, and the least solid angle of one, in steradians.
+_SOCKETS, _SOCKET = np.geomspace(1, 5, 12), 0.45
+# Its mean normal is shorter than this: a hemisphere's is 0.5, and a cotyle's over 0.8.
+_DEEP = 0.7
 # A gap inside a patch is filled when it has less than this share of the patch's area.
 _GAP = 0.08
+# A mate is no guide when the gap to it is over this share of the thinner bone's diameter.
+_APART = 0.5
 
 
 @dataclass(frozen=True, eq=False)
@@ -66,15 +81,20 @@ class Grower:
         self._sharpness = bends[:, 0] * self._thickness
         variances, axes = principal_axes(outer)
         self._shaft = axes[2] * (variances[2] > 2 * variances[1])
-        self._last: tuple[int, _Reach] | None = None
+        self._last: tuple[int, Mesh | None, _Reach] | None = None
+        self._mated: tuple[Mesh, Floats | None] | None = None
 
-    def grow(self, face: int, tolerance: float = DEFAULT_TOLERANCE) -> Ints:
-        """The faces of the patch around `face`, in one piece. A tolerance nearer 1 reaches further."""
+    def grow(self, face: int, tolerance: float = DEFAULT_TOLERANCE, mate: Mesh | None = None) -> Ints:
+        """The faces of the patch around `face`, in one piece. A tolerance nearer 1 reaches further.
+
+        `mate` is the joint's other bone, in this one's coordinates. If the two lie articulated or nearly so, a concave
+        surface is taken as far as it faces the mate, ridge and all. Otherwise the mate makes no difference.
+        """
         if not 0 <= tolerance <= 1:
             raise CondyleError(f"the tolerance must be from 0 to 1, not {tolerance}")
-        if self._last is None or self._last[0] != face:
-            self._last = face, self._reach(self._seed(face))
-        reach = self._last[1]
+        if self._last is None or self._last[0] != face or not _same(self._last[1], mate):
+            self._last = face, mate, self._reach(self._seed(face), mate)
+        reach = self._last[2]
         inside = _evened(_filled(_flood(reach.costs <= tolerance, reach.links, reach.seed), reach), reach)
         chosen = np.zeros(len(self._outer), dtype=bool)
         chosen[np.flatnonzero(self._outer)[reach.faces[inside]]] = True
@@ -88,33 +108,82 @@ class Grower:
             raise CondyleError("that face is on a shell inside the bone; choose one on the outer surface")
         return int(self._outer[:place].sum())
 
-    def _reach(self, clicked: int) -> _Reach:
+    def _reach(self, clicked: int, mate: Mesh | None) -> _Reach:
         distances = np.linalg.norm(self._middles - self._middles[clicked], axis=1) / self._thickness
-        # Clicks are seldom exact, so one on a rim moves to the nearest face that is clear of it.
-        clear = (self._sharpness < 0.8 * _RIM) & (distances < 1) & (self._normals @ self._normals[clicked] > 0.5)
-        seed = int(np.where(clear, distances, np.inf).argmin()) if clear.any() else clicked
-        # Well short of a rim, since the bone beyond a weak one would make any hollow seem to bulge.
-        gentle = self._sharpness < max(0.6 * _RIM, 1.25 * self._sharpness[seed])
-        facing = self._normals @ self._normals[seed] > 0.5
-        around = _flood((distances < _AROUND) & facing & gentle, self._links, seed)
-        if convexity(self._mesh.subset(around)) > 0:
-            costs = DEFAULT_TOLERANCE * self._off_condyles(seed, distances)
-        else:
-            costs = DEFAULT_TOLERANCE * self._off_hollow(seed, around)
+        seed, shares = self._shares(clicked, distances, mate)
+        costs = DEFAULT_TOLERANCE * shares
         near = distances <= distances[_flood(costs <= 1, self._links, seed)].max() + 1
         place = np.cumsum(near) - 1
         links = place[self._links[near[self._links].all(axis=1)]]
         return _Reach(np.flatnonzero(near), costs[near], links, self._mesh.areas[near], int(place[seed]))
 
+    def _off_mate(self, mate: Mesh) -> Floats | None:
+        if self._mated is None or not _same(self._mated[0], mate):
+            bones = Shell(self._mesh), Shell(clean_bone(mate, 0))
+            # A sheet has no thickness to measure a gap by.
+            least = min(bone.thickness for bone in bones)
+            near = least > 0 and (contact := contact_of(*bones)).gap < _APART * least
+            self._mated = mate, off_mate(*bones, contact) if near else None
+        return self._mated[1]
+
+    def _shares(self, clicked: int, distances: Floats, mate: Mesh | None) -> tuple[int, Floats]:
+        """The face to grow from, and how far each face is from continuing its surface; 1 is the limit."""
+        # Clicks are seldom exact, so one on a rim moves to the nearest face that is clear of it.
+        clear = (self._sharpness < 0.8 * _RIM) & (distances < 1) & (self._normals @ self._normals[clicked] > 0.5)
+        seed = int(np.where(clear, distances, np.inf).argmin()) if clear.any() else clicked
+        if (shares := self._off_socket(seed, distances)) is not None:
+            return seed, shares
+        shares = None if mate is None else self._off_mate(mate)
+        if shares is not None and (mated := (shares < 0.8) & (distances < _SPOT)).any():
+            return int(np.where(mated, distances, np.inf).argmin()), shares
+        # Well short of a rim, since the bone beyond a weak one would make any hollow seem to bulge.
+        gentle = self._sharpness < max(0.6 * _RIM, 1.25 * self._sharpness[seed])
+        facing = self._normals @ self._normals[seed] > 0.5
+        around = _flood((distances < _AROUND) & facing & gentle, self._links, seed)
+        # A small hollow with a rounded rim bulges too, but condyles alone are curved all over.
+        curved = np.quantile(self._sharpness[around & (distances <= distances[seed] + _FLOOR)], 0.2)
+        if curved > _CURVED and convexity(self._mesh.subset(around)) > 0:
+            return seed, self._off_condyles(seed, distances)
+        return seed, self._off_hollow(seed, around)
+
+    def _off_socket(self, seed: int, distances: Floats) -> Floats | None:
+        """How far each face is from continuing a deep, round socket, if the seed lies in one; 1 is the limit."""
+        balls = []
+        for radius in _SOCKETS * self._thickness:
+            faces = np.flatnonzero(distances * self._thickness < 2.3 * radius)
+            stride = len(faces) // (4 * _SAMPLE) + 1
+            faces = faces[::stride]
+            cloud = Cloud(self._middles[faces], self._normals[faces], stride * self._mesh.areas[faces], 0)
+            ball = best_ball(cloud, np.array([-radius]), self._middles[seed] + radius * self._normals[seed], 0.9)
+            areas = cloud.areas * ball.voters(cloud)
+            if ball.support > _SOCKET and np.linalg.norm(areas @ cloud.normals) < _DEEP * areas.sum():
+                balls.append(ball)
+        if not balls:
+            return None
+        ball = max(balls, key=lambda each: each.support)
+        centre, radius = ball.centre, -ball.radius
+        for _ in range(_REFITS):
+            inward = centre - self._middles
+            lengths = np.linalg.norm(inward, axis=1)
+            shares = np.maximum(np.abs(lengths / radius - 1) / _BULGE, _angles(self._normals, unit(inward)) / _OUTWARD)
+            if not (weights := self._mesh.areas * np.maximum(1 - shares**2, 0)).any():
+                return None
+            radius = float(np.average(lengths, weights=weights))
+            centre = np.average(self._middles + radius * (unit(inward) + self._normals) / 2, axis=0, weights=weights)
+        return shares if shares[seed] < 1.25 else None
+
     def _off_hollow(self, seed: int, region: Flags) -> Floats:
         """How far each face is from continuing a hollow or flat surface; 1 is the limit."""
-        for _ in range(_REFITS):
+        for refit in range(_REFITS):
             patch = self._mesh.subset(region)
             up, offsets = unit(patch.areas @ patch.face_normals), self._middles - patch.centroid
             outward = unit(offsets - np.outer(offsets @ up, up))
             leans = np.arctan2(dot(self._normals, outward), np.abs(self._normals @ up))
-            shares = np.max([self._sharpness / _RIM, leans / _OUTWARD, _angles(self._normals, up) / _BACKWARDS], axis=0)
-            region = _flood(shares <= 1, self._links, seed)
+            found = np.max([self._sharpness / _RIM, leans / _OUTWARD, _angles(self._normals, up) / _BACKWARDS], axis=0)
+            # A refit that loses the clicked face has followed something else.
+            if refit and found[seed] > 1:
+                break
+            shares, region = found, _flood(found <= 1, self._links, seed)
         return shares
 
     def _off_condyles(self, seed: int, distances: Floats) -> Floats:
@@ -151,6 +220,12 @@ class Grower:
         # The walls of a groove look inward, and may be steep.
         sideways = np.arcsin(tilts) * np.sign(heights) / _SIDEWAYS
         return np.max([*shares, sideways, np.abs(radii - _profile(heights, radii, region)) / _BULGE], axis=0)
+
+
+def _same(a: Mesh | None, b: Mesh | None) -> bool:
+    if a is None or b is None:
+        return a is b
+    return np.array_equal(a.vertices, b.vertices) and np.array_equal(a.faces, b.faces)
 
 
 def _refitted(roller: Roller, patch: Mesh) -> Roller:

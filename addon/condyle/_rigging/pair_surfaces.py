@@ -3,7 +3,6 @@
 from dataclasses import dataclass, replace
 
 import numpy as np
-from scipy.spatial.transform import Rotation
 
 from .._arrays import Flags, Floats, Ints, dot, unit
 from .._errors import CondyleError
@@ -12,7 +11,8 @@ from .._geometry.fits import Sphere, fit_sphere
 from .._geometry.mesh import Mesh
 from .._joints.conventions import medial_sign
 from .anatomy import Anatomy, BoneEnds, Fit, FittedFrames
-from .mating.cloud import Cloud, cloud_of, quantiles
+from .facing import REACH, SAMPLES, facing_at, near_and_opposed
+from .mating.cloud import Cloud, cloud_of
 from .mating.contact import contact_of
 from .mating.ends import Shell
 from .one_pair import fit_one_pair
@@ -23,16 +23,9 @@ from .quadrics import best_ball, smooth_surface
 _HEADS, _SOCKETS = np.geomspace(0.3, 2.4, 16), np.linspace(1, 1.5, 6)
 # In steradians: a shaft gives a sphere about 1.5.
 _LEAST_HEAD, _LEAST_SOCKET = 1.5, 0.3
-# Points a radius, and how many radii are sampled round the joint.
-_SAMPLES, _REACH = 14, 2.6
-# In radii: the gap left for cartilage, and how much wider than usual it may be where two surfaces still face.
-_GAP, _FARTHER = 0.1, 0.3
-_OPPOSED, _UPRIGHT = np.cos(np.radians([42, 55]))
-# The same for the core of the contact, to which a gliding surface's shape is fitted.
+_UPRIGHT = np.cos(np.radians(55))
+# A gliding surface's shape is fitted to the core of the contact: within this many radii of the usual gap, and this angle.
 _CLOSE, _SQUARELY = 0.08, np.cos(np.radians(20))
-# Pieces with less than this share of the largest's area are left out.
-_SCRAP = 0.15
-_SEATINGS = 30
 # Bones lay articulated if seating moved their surfaces by less than this share of the radius.
 _STILL = 0.25
 _LEAST_FACES = 6
@@ -157,9 +150,7 @@ def _ball(bones: tuple[Shell, Shell]) -> tuple[list[Ints], float]:
     if balls[head].support < _LEAST_HEAD:
         raise CondyleError("neither bone has a round head where they meet, as a ball joint needs")
     centre, radius = balls[head].centre, balls[head].radius
-    clouds = [
-        cloud_of(bone.mesh, radius / _SAMPLES, centre, _REACH * radius) for bone in (bones[head], bones[1 - head])
-    ]
+    clouds = [cloud_of(bone.mesh, radius / SAMPLES, centre, REACH * radius) for bone in (bones[head], bones[1 - head])]
     on_head = _faces(
         bones[head].mesh, clouds[0], smooth_surface(clouds[0], balls[head].voters(clouds[0]), radius, sphere=True)
     )
@@ -169,7 +160,7 @@ def _ball(bones: tuple[Shell, Shell]) -> tuple[list[Ints], float]:
         raise CondyleError(_NO_MATING.format("ball"))
     inward = cup.centre - clouds[1].points
     gaps = np.linalg.norm(inward, axis=1) / sphere.radius - 1
-    facing = _near_and_opposed(clouds[1], gaps, dot(unit(inward), clouds[1].normals))
+    facing = near_and_opposed(clouds[1], gaps, dot(unit(inward), clouds[1].normals))
     on_socket = _faces(bones[1 - head].mesh, clouds[1], facing)
     moved = np.linalg.norm(cup.centre - sphere.centre) / sphere.radius - (-cup.radius / sphere.radius - 1)
     return [on_head, on_socket][:: 1 if head == 0 else -1], float(moved)
@@ -178,17 +169,15 @@ def _ball(bones: tuple[Shell, Shell]) -> tuple[list[Ints], float]:
 def _gliding(kind: str, bones: tuple[Shell, Shell]) -> tuple[list[Ints], float]:
     """Each bone's faces, and how far seating moved the distal one's along its normals, in radii of their contact."""
     contact = contact_of(*bones)
-    radius = max(np.sqrt(contact.area / np.pi), 0.5 * min(bone.thickness for bone in bones))
-    clouds = [cloud_of(bone.mesh, radius / _SAMPLES, contact.centre, _REACH * radius + contact.gap) for bone in bones]
-    seated = _seated(clouds[0], clouds[1], radius, contact.gap / radius, contact.normal)
-    pairs = (clouds[0], seated), (seated, clouds[0])
+    pair = facing_at(bones, contact)
+    clouds, seated, radius = pair.clouds, pair.seated, pair.radius
     facing, cores = [], []
-    for own, other in pairs:
-        gaps, cosines, _ = _towards(own, other, radius)
+    for bone, own in enumerate((clouds[0], seated)):
+        gaps, cosines = pair.gaps(bone)
         # The flanks that a malleolus or a lip lies against are no part of a surface that glides.
         cosines *= np.abs(own.normals @ contact.normal) > _UPRIGHT
-        facing.append(_near_and_opposed(own, gaps, cosines))
-        cores.append(_near_and_opposed(own, gaps, cosines * (cosines > _SQUARELY), _CLOSE))
+        facing.append(near_and_opposed(own, gaps, cosines))
+        cores.append(near_and_opposed(own, gaps, cosines * (cosines > _SQUARELY), _CLOSE))
     if not all(core.any() for core in cores):
         raise CondyleError(_NO_MATING.format(kind))
     # The surface that rays are cast at runs on beyond what its mate covers in this one pose.
@@ -199,46 +188,6 @@ def _gliding(kind: str, bones: tuple[Shell, Shell]) -> tuple[list[Ints], float]:
         faces[source] = _faces(bones[source].mesh, clouds[source], facing[source] & whole[source])
     moved = np.abs(dot(seated.points - clouds[1].points, seated.normals))[facing[1]].mean() / radius
     return faces, float(moved)
-
-
-def _towards(own: Cloud, other: Cloud, radius: float) -> tuple[Floats, Floats, Floats]:
-    """For each point, the gap to the other surface in radii, the cosine by which they oppose, and that one's normal."""
-    distances, near = other.tree.query(own.points)
-    normals = other.normals[near]
-    heights = dot(own.points - other.points[near], normals)
-    gaps = np.where(distances > np.abs(heights) + other.spacing, distances, heights)
-    return gaps / radius, -dot(own.normals, normals), normals
-
-
-def _seated(fixed: Cloud, mobile: Cloud, radius: float, least: float, normal: Floats) -> Cloud:
-    """The mobile cloud after damped steps that make the gap even. `least` is the gap now, along `normal`."""
-    mobile = replace(mobile, points=mobile.points - normal * radius * max(least - _FARTHER, 0))
-    gap = float(np.clip(least + _GAP / 2, _GAP, _FARTHER))
-    for band in np.geomspace(0.8, 0.2, _SEATINGS):
-        gaps, cosines, normals = _towards(mobile, fixed, radius)
-        weights = mobile.areas * np.maximum(1 - ((gaps - gap) / band) ** 2, 0) ** 2 * np.maximum(cosines, 0) ** 4
-        if not weights.any():
-            break
-        weights, middle = weights / weights.sum(), np.average(mobile.points, axis=0, weights=weights)
-        rows = np.c_[np.cross((mobile.points - middle) / radius, normals), normals]
-        # The damping keeps the bone from sliding along a surface that does not care.
-        step = np.linalg.solve(rows.T * weights @ rows + 0.02 * np.eye(6), rows.T * weights @ (gap - gaps))
-        turn = Rotation.from_rotvec(step[:3]).as_matrix()
-        points = (mobile.points - middle) @ turn.T + middle + radius * step[3:]
-        mobile = replace(mobile, points=points, normals=mobile.normals @ turn.T)
-    return mobile
-
-
-def _near_and_opposed(cloud: Cloud, gaps: Floats, cosines: Floats, farther: float = _FARTHER) -> Flags:
-    """The large pieces of surface that face the other bone across about the usual gap."""
-    opposed = (cosines > _OPPOSED) & (np.abs(gaps) < 2 * _FARTHER)
-    if not opposed.any():
-        return opposed
-    usual = quantiles(gaps[opposed], cloud.areas[opposed], 0.2)
-    chosen = cloud.blurred((opposed & (gaps < usual + farther)).astype(float), 2) > 0.5
-    piece = cloud.pieces(chosen)
-    areas = np.bincount(piece, cloud.areas * chosen)
-    return (areas > _SCRAP * areas.max())[piece]
 
 
 def _faces(mesh: Mesh, cloud: Cloud, chosen: Flags) -> Ints:

@@ -15,11 +15,12 @@ from .._joints.joint import CHOICES, TWO_PATCHES
 
 # Directions further apart than this tell nothing about each other.
 _ALIGNED = np.cos(np.radians(45))
+NOT_GIVEN = "not known, as orientation was not given; say which way is dorsal"
 
 
 @dataclass(frozen=True, eq=False)
 class Halves:
-    """`reason` says how medial was told; where it is not `certain`, the user must look, and swap if need be."""
+    """`reason` says how medial was told; where it is not `certain`, the two names are arbitrary."""
 
     medial: Ints
     lateral: Ints
@@ -60,13 +61,8 @@ def medial_first(
     for medial, reason in clues:
         if abs(apart @ medial) > _ALIGNED:
             return Halves(first, second, True, reason) if apart @ medial > 0 else Halves(second, first, True, reason)
-    larger, reason = True, "a guess: the larger half; check it, and swap if it is wrong"
-    if mate:
-        larger = mate["medial"].areas.sum() >= mate["lateral"].areas.sum()
-        reason = "a guess: the larger halves of the two bones face each other; check it, and swap if it is wrong"
-    if (halves[0].areas.sum() >= halves[1].areas.sum()) == larger:
-        return Halves(first, second, False, reason)
-    return Halves(second, first, False, reason)
+    # Any order would be as likely to be wrong, so this one only has to stay put as the halves grow or shrink.
+    return Halves(*((first, second) if apart[np.abs(apart).argmax()] > 0 else (second, first)), False, NOT_GIVEN)
 
 
 def _medial(patches: Mapping[str, Mesh]) -> Floats:
