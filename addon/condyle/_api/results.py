@@ -7,7 +7,7 @@ import numpy as np
 
 from .._errors import warn
 from .._explore.analysis.coupling import Coupling, coupling_of
-from .._explore.analysis.diagnostics import describe_agreement, describe_stop
+from .._explore.analysis.diagnostics import cautions_of, describe_agreement, describe_stop
 from .._explore.analysis.regions import check_threshold
 from .._explore.analysis.summary import Extent, extents_of, numbers_of
 from .._explore.result import Result
@@ -36,6 +36,7 @@ def summary_of(result: Result, path: Path) -> dict[str, Any]:
         "max_raw": result.max_raw,
         "provisional": result.provisional,
         "agreement": result.notes.get("agreement"),
+        "cautions": cautions_of(result),
     }
 
 

@@ -183,9 +183,8 @@ def _settings(result: Result) -> dict[str, str]:
     rows["Translations"] = methods.prism_text(result) + f", in {result.prism.steps} steps each" * bool(result.grid)
     rows |= {"Rays from": result.rays_from, "Viability rule": result.viability, "Formula": result.formula}
     rows["Calibration"] = f"{result.max_raw:.5f}{', provisional' * result.provisional}" if result.max_raw else "none"
-    rows |= {
-        key.replace("_", " ").capitalize(): _plain(value) for key, value in (settings | dict(result.notes)).items()
-    }
+    notes = {key: value for key, value in result.notes.items() if key != "cautions"}
+    rows |= {key.replace("_", " ").capitalize(): _plain(value) for key, value in (settings | notes).items()}
     if agreement := result.notes.get("agreement"):
         rows["Agreement"] = describe_agreement(agreement)
     return rows | {"Engine": result.engine, "Condyle": f"{result.condyle_version}, method {result.method_version}"}

@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import ClassVar, Generic, TypeAlias, TypeVar
 
@@ -54,6 +54,7 @@ class Run(ABC, Generic[AnyPlan]):
             return self._checked(pool, report, lambda _: None)
         store = self._store(self.output)
         if (result := store.finished()) is not None:
+            result = self._reviewed(result)
             return result if "agreement" in result.notes else _verified(result, self._second_engine())
         with store.opened() as rows:
             self.recall(rows)
@@ -87,7 +88,15 @@ class Run(ABC, Generic[AnyPlan]):
         self.joint.in_frames  # noqa: B018 (checked once here, and sent to the workers ready made)
         # Made first, so that a missing engine is known before the long work.
         other = self._second_engine()
-        return _verified(self._complete(pool, report, keep), other)
+        return _verified(self._reviewed(self._complete(pool, report, keep)), other)
+
+    def _reviewed(self, result: Result) -> Result:
+        """With the cautions of the joint as it is now, since its record may change while its scores do not."""
+        from .._rigging.review import result_cautions  # SciPy's optimisers are slow to import
+
+        notes = {key: value for key, value in result.notes.items() if key != "cautions"}
+        cautions = [asdict(caution) for caution in result_cautions(self.joint, result)]
+        return replace(result, notes=notes | ({"cautions": cautions} if cautions else {}))
 
     def _second_engine(self) -> Engine | None:
         return create_engine(self.joint, "bvhtree") if self.verify and self.engine != "bvhtree" else None

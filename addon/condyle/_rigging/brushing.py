@@ -14,7 +14,6 @@ from .._geometry.proximity import closest_points
 from .._geometry.topology import components, edges_of
 from .._geometry.welding import checked_faces, welding_of
 
-
 # A path along edges is at most about this many times as long as the shortest on the surface.
 _ZIGZAG = 1.42
 _NEAREST = 6

@@ -24,7 +24,7 @@ _HEADS, _SOCKETS = np.geomspace(0.3, 2.4, 16), np.linspace(1, 1.5, 6)
 # In steradians: a shaft gives a sphere about 1.5.
 _LEAST_HEAD, _LEAST_SOCKET = 1.5, 0.3
 _UPRIGHT = np.cos(np.radians(55))
-# A gliding surface's shape is fitted to the core of the contact: within this many radii of the usual gap, and this angle.
+# A gliding surface's shape is fitted to the contact's core: within this many radii of the usual gap, and this angle.
 _CLOSE, _SQUARELY = 0.08, np.cos(np.radians(20))
 # Bones lay articulated if seating moved their surfaces by less than this share of the radius.
 _STILL = 0.25

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from .._arrays import Flags, Floats, dot
+from .._explore.result import Result
 from .._geometry.mesh import Mesh
 from .._joints.joint import Joint
 from .._joints.pose import TRANSLATIONS, matrices, wrapped
@@ -64,11 +65,15 @@ def review(joint: Joint) -> Review:
     return Review(tuple(cautions), raw, None if raw is None else tuple(best.configurations[0].tolist()))
 
 
-def scored_cautions(joint: Joint, scores: Scores) -> list[Caution]:
+def result_cautions(joint: Joint, result: Result) -> list[Caution]:
     """The cautions of a sweep or a search, from its own rows and with no engine."""
-    if not (scores.raw > 0).any():
-        return rig_cautions(joint)
-    return [*rig_cautions(joint), *_poor_raw(scores.max_raw)]
+    cautions = rig_cautions(joint)
+    if result.max_raw:
+        # Part of pose space, or a coarse grid, cannot cover a convex patch.
+        poses = result.configurations[result.at_least(100 * _FAIR)]
+        cautions += _poor_raw(result.max_raw, " among the poses visited" * result.provisional)
+        cautions += _uncovered(joint, poses, convex_too=not result.provisional and len(poses) > 4 * _POSES)
+    return cautions
 
 
 def _best_on_lattice(survey: "Survey", peak: "Sample") -> Scores:
@@ -99,23 +104,28 @@ def _cut_off(joint: Joint, survey: "Survey", free: "Sample", peak: "Sample") -> 
     )
 
 
-def _poor_raw(raw: float | None) -> Iterator[Caution]:
+def _poor_raw(raw: float | None, where: str = "") -> Iterator[Caution]:
     check = "check that the patches are the surfaces that meet, with medial facing medial, then the frames and prism"
     if raw is None:
         yield Caution("poor_fit", f"no viable pose was found: the bones collide wherever they were tried; {check}")
     elif raw < POOR_RAW:
-        yield Caution("poor_fit", f"the best raw is only {raw:.2f} of 5, so a score of 100 is a poor fit; {check}")
+        yield Caution(
+            "poor_fit", f"the best raw{where} is only {raw:.2f} of 5, so even a score of 100 is a poor fit; {check}"
+        )
 
 
-def _uncovered(joint: Joint, configurations: Floats) -> Iterator[Caution]:
-    convex = pivots_of(joint).convex
+def _uncovered(joint: Joint, configurations: Floats, *, convex_too: bool = True) -> Iterator[Caution]:
+    if not len(configurations):
+        return
+    configurations = configurations[:: len(configurations) // (100 * _POSES) + 1]
     placements = matrices(configurations[spread_evenly(configurations[:, :3], _POSES)], turning=joint.turning)
     for bone, into_mate in enumerate((np.linalg.inv(placements), placements)):
-        for name, patch, mate in zip(
-            joint.patch_names, joint.in_frames[bone].patches, joint.in_frames[1 - bone].patches, strict=True
-        ):
-            share = covered_share(patch, mate, into_mate)
-            if share < (_CONVEX_COVERED if ROLES[bone] == convex else _COVERED):
+        casts = ROLES[bone] == joint.rays_from and ROLES[bone] != pivots_of(joint).convex
+        if not (casts or convex_too):
+            continue
+        pairs = zip(joint.patch_names, joint.in_frames[bone].patches, joint.in_frames[1 - bone].patches, strict=True)
+        for name, patch, mate in pairs:
+            if (share := covered_share(patch, mate, into_mate)) < (_COVERED if casts else _CONVEX_COVERED):
                 yield Caution(
                     "uncovered_patch",
                     f"{1 - share:.0%} of {patch_label(ROLES[bone], name)} faces its mate in no pose that scores well; "

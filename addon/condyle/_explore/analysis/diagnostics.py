@@ -38,12 +38,22 @@ def warnings_of(result: Result) -> list[str]:
             f"a step of {step:g}° may miss the best pose, which would make every score too high; "
             "calibrate with a finer step, or refine"
         )
-    if edge := _edge(result):
-        found.append(edge)
+    found += [caution["message"] for caution in cautions_of(result)]
     agreement = result.notes.get("agreement")
     if agreement and not agreement["agrees"]:
         found.append(f"the engines disagree: {describe_agreement(agreement)}")
     return found
+
+
+def cautions_of(result: Result) -> list[dict[str, str]]:
+    """What is wrong with the rig that gave a result, each with a `kind` and a `message`."""
+    stored = result.notes.get("cautions")
+    found = [
+        {"kind": str(caution.get("kind")), "message": str(caution["message"])}
+        for caution in (stored if isinstance(stored, list) else ())
+        if isinstance(caution, dict) and caution.get("message")
+    ]
+    return [*found, {"kind": "prism_edge", "message": edge}] if (edge := _edge(result)) else found
 
 
 def agreement(result: Result, engine: Engine) -> dict[str, Any]:
