@@ -14,7 +14,7 @@ from ..._joints.joint import ONE_PATCH, Joint
 from ..._samples.calibrations import calibrated
 from ..._samples.joints import SAMPLES, sample_joint
 from ..host import meshes, modes
-from . import armatures, building, frames, patches, pose, records
+from . import armatures, building, frames, joints, patches, pose, records
 from .properties import ROLES, CondyleJoint
 
 # The samples have Y up, and Blender has Z.
@@ -39,6 +39,7 @@ def add_joints(
         pose.build_rig(added).name = f"{name} rig"
     for record in building.chain_of(added) if seat else ():
         pose.articulate(record)
+    joints.note_calibrated(added)
     records.activate(scene, added[0])
     return added
 

@@ -1,8 +1,12 @@
 """From the scene to a Joint and its engine. Both are kept until something that they depend on changes."""
 
 import warnings
-from dataclasses import dataclass, field
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
+from pathlib import Path
 from typing import Any
+
+import bpy
 
 from ..._engines import create_engine
 from ..._errors import CondyleError, CondyleWarning
@@ -10,7 +14,7 @@ from ..._geometry.mesh import Mesh
 from ..._joints.bone import Bone
 from ..._joints.joint import Joint
 from ..host import file_state, meshes
-from . import frames, records
+from . import calibrations, frames, records
 from .frames import PlacedBone
 from .properties import ROLES, CondyleJoint
 
@@ -30,6 +34,25 @@ class _Kept:
 class _Joints(file_state.Part):
     kept: file_state.ByObject[_Kept] = field(default_factory=file_state.ByObject)
 
+    def opened(self) -> None:
+        note_calibrated(records.in_scene(bpy.context.scene))
+
+    def saving(self, path: Path | None) -> None:
+        """What only this session knows of a calibration is put into the file."""
+        for record in records.in_scene(bpy.context.scene) if path else ():
+            with suppress(CondyleError):
+                if record.calibration and (joint := joint_of(record)).calibration != records.calibration_of(record):
+                    bones = frames.both(record, meshes.current_depsgraph())
+                    if calibrations.original_of(record, joint, _as_framed(record, bones)) is None:
+                        calibrations.store(record, joint, bones)
+
+
+def note_calibrated(chosen: list[CondyleJoint]) -> None:
+    """Read joints that are new to the file, so that their calibrations survive whatever is applied to them next."""
+    for record in (each for each in chosen if each.calibration):
+        with suppress(CondyleError):
+            joint_of(record)
+
 
 def joint_of(record: CondyleJoint, depsgraph: Any = None, bones: tuple[PlacedBone, PlacedBone] | None = None) -> Joint:
     """The same Joint while nothing changes. Raises CondyleError that says what is missing."""
@@ -42,7 +65,7 @@ def joint_of(record: CondyleJoint, depsgraph: Any = None, bones: tuple[PlacedBon
     kept = _kept_for(record)
     if kept.joint is None or kept.key != key:
         proximal, distal = (Bone(b.mesh, each, b.framing.matrix) for b, each in zip(bones, patches, strict=True))
-        kept.joint = Joint(
+        joint = Joint(
             name=records.name_of(record),
             unit=record.unit,
             proximal=proximal,
@@ -51,6 +74,7 @@ def joint_of(record: CondyleJoint, depsgraph: Any = None, bones: tuple[PlacedBon
             calibration=records.calibration_of(record),
             **choices,
         )
+        kept.joint = calibrations.carried(record, joint, kept.joint, lambda: _as_framed(record, bones, depsgraph))
         kept.key = key
     return kept.joint
 
@@ -132,6 +156,22 @@ def objects_of(record: CondyleJoint) -> list[Any]:
     slots = [record.bone(role) for role in ROLES]
     found = [getattr(slot, name) for slot in slots for name in ("object", *records.patch_names(record))]
     return [obj for obj in found if obj is not None]
+
+
+def _as_framed(record: CondyleJoint, bones: tuple[PlacedBone, PlacedBone], depsgraph: Any = None) -> list[Bone]:
+    """The bones with the frames that are stored, and with the stretch that they had when those were set."""
+    kept, found = _kept_for(record), []
+    present, kept.patches = kept.patches, {}
+    try:
+        for bone in bones:
+            stored = bone.framing.stored
+            old = replace(bone, mesh=bone.reading.mesh.transformed(stored.stretch), stretch=stored.stretch)
+            found.append(
+                Bone(old.mesh, patches_of(record, old, depsgraph or meshes.current_depsgraph()), stored.matrix)
+            )
+    finally:
+        kept.patches = present
+    return found
 
 
 def _kept_for(record: CondyleJoint) -> _Kept:
