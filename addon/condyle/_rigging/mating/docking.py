@@ -1,14 +1,14 @@
 """Seats the concave bone on a trochlea. Flexion does not change the seat, so the pose in the scans hardly matters."""
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import numpy as np
 from scipy.optimize import minimize
 
-from ..._arrays import Floats, dot, unit
+from ..._arrays import Floats, dot
 from .cloud import Cloud, quantiles
 from .ends import End
-from .trochlea import Trochlea, biweight
+from .revolved import Trochlea, biweight
 
 # In radii: the gap left for cartilage, how far from it a point still counts, and the gap at which bones push apart.
 GAP, _BAND, _CONTACT = 0.12, 0.4, 0.06
@@ -16,42 +16,38 @@ _PUSH = 3.0
 # A normal counts for nothing once it is this far from facing the trochlea's (a chord).
 _LEAN = 0.9
 # Docking stays near the directions given, because a bone may fit as well the wrong way round.
-_TRUST = np.radians(30)
-_TWISTS = np.radians([0, -15, 15])
+_TRUST, _TWISTS = np.radians([45, 35]), np.radians([0, -22, 22])
+_STEP = 5e-3
 
 
-@dataclass(frozen=True, eq=False)
-class Socket:
-    """The `trochlea` as it sits in the concave bone's coordinates. `turn` is its angle from the start, in degrees."""
-
-    trochlea: Trochlea
-    turn: float
-
-
-def dock(trochlea: Trochlea, span: tuple[float, float], end: End) -> Socket:
-    """The place of the trochlea, between two heights along its axis, at which most of a concave end faces it."""
+def dock(trochlea: Trochlea, span: tuple[float, float], end: End) -> Trochlea:
+    """The trochlea where most of a concave end faces it, in that bone's coordinates. `span` bounds its heights."""
     scale, sideways = scale_of(trochlea, span), np.cross(end.outward, end.medial)
-    cloud = end.cloud.subset(end.cloud.normals @ end.outward > -0.2)
+    middle = end.middle + (trochlea.radius + GAP * scale) * end.outward
 
     def placed(values: Floats) -> Trochlea:
-        centre = middle + scale * values[:3] @ [end.outward, end.medial, sideways]
-        axis = unit(end.medial + values[3:] @ [end.outward, sideways])
+        centre, axis = middle + scale * values[:3] @ [end.outward, end.medial, sideways], end.turned(*values[3:])
         return replace(trochlea, centre=centre - np.mean(span) * axis, axis=axis)
 
-    def cost(values: Floats) -> float:
-        stray = max(np.hypot(*values[3:]) - np.tan(_TRUST), 0)
-        return float(10 * stray**2 - _facing(placed(values), span, cloud) / scale**2)
+    def cost(values: Floats, cloud: Cloud) -> float:
+        stray = np.maximum(np.abs(values[3:]) - _TRUST, 0)
+        return float(10 * stray @ stray - _facing(placed(values), span, cloud) / scale**2)
 
-    middle = end.middle + (trochlea.radius + GAP * scale) * end.outward
-    starts = []
-    for twist in _TWISTS:
-        grid = [np.array([x, 0, y, 0, np.tan(twist)]) for x in np.linspace(-0.6, 0.6, 7) for y in (-0.4, 0, 0.4)]
-        starts.append(min(grid, key=cost))
-    found = [
-        minimize(cost, start, method="BFGS", options={"eps": 1e-4, "gtol": 2e-3, "maxiter": 40}) for start in starts
-    ]
-    best = placed(min(found, key=lambda result: result.fun).x)
-    return Socket(best, float(np.degrees(np.arccos(min(best.axis @ end.medial, 1)))))
+    def settled(start: Floats, cloud: Cloud, tolerance: float) -> tuple[float, Floats]:
+        def slope(values: Floats, cloud: Cloud) -> Floats:
+            """Over steps wide enough to see past the grain of the points."""
+            return np.array([cost(values + step, cloud) - cost(values - step, cloud) for step in _STEP * np.eye(5)]) / (2 * _STEP)
+
+        found = minimize(cost, start, (cloud,), "L-BFGS-B", slope, options={"gtol": tolerance, "maxiter": 50, "maxls": 8})
+        return found.fun, found.x
+
+    near = end.cloud.normals @ end.outward > -0.2
+    near &= (end.cloud.points - end.middle) @ end.outward > -0.5 * end.width - 0.5 * scale
+    cloud = end.cloud.subset(near)
+    grid = [(x, 0, y) for x in np.linspace(-0.6, 0.6, 7) for y in (-0.4, 0, 0.4)]
+    starts = [min((np.r_[place, twist, 0] for place in grid), key=lambda values: cost(values, cloud)) for twist in _TWISTS]
+    _, best = min((settled(start, cloud, 1e-2) for start in starts), key=lambda found: found[0])
+    return placed(settled(best, cloud, 2e-4)[1])
 
 
 def scale_of(trochlea: Trochlea, span: tuple[float, float]) -> float:

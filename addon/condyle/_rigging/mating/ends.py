@@ -66,6 +66,16 @@ class End:
     def width(self) -> float:
         return _extent(self.cloud, self.face, self.medial)
 
+    def turned(self, twist: float, tilt: float) -> Floats:
+        """`medial` after a twist about `outward` and a tilt towards it, in radians."""
+        sideways = np.cross(self.outward, self.medial)
+        return np.cos(tilt) * (np.cos(twist) * self.medial + np.sin(twist) * sideways) + np.sin(tilt) * self.outward
+
+    def angles(self, axis: Floats) -> Floats:
+        """The twist and the tilt that turn `medial` into a unit vector."""
+        twist = np.arctan2(axis @ np.cross(self.outward, self.medial), axis @ self.medial)
+        return np.array([twist, np.arcsin(np.clip(axis @ self.outward, -1, 1))])
+
     @cached_property
     def curvature(self) -> float:
         """The face's typical curvature in the plane of flexion: 1/radius on condyles, and below 0 in cotyles."""
@@ -76,7 +86,10 @@ class End:
         kept = (np.abs(steps @ self.medial) < face.spacing) & (lengths > (0.12 * self.width) ** 2)
         if not kept.any():
             return 0.0
-        return float(quantiles((dot(steps, turns) / lengths)[kept], face.areas[pairs[kept]].prod(axis=1), 0.5))
+        # Every end is convex at its rim, so the middle counts for most.
+        offsets = (face.points - self.middle) @ np.cross(self.outward, self.medial)
+        weights = face.areas * np.exp(-(offsets**2) / np.average(offsets**2, weights=face.areas))
+        return float(quantiles((dot(steps, turns) / lengths)[kept], weights[pairs[kept]].prod(axis=1), 0.5))
 
 
 def tip(bone: Shell, outward: Floats, medial: Floats) -> End:

@@ -8,12 +8,14 @@ from ..._arrays import Flags, Floats, Ints
 from ..._errors import CondyleError
 from ..._geometry.mesh import Mesh
 from .cloud import Cloud, quantiles
-from .docking import Socket, dock, ray_hits, scale_of, usual_gap
+from .docking import dock, ray_hits, scale_of, usual_gap
 from .ends import End
-from .trochlea import Trochlea, find_trochlea
+from .revolved import Trochlea
+from .trochlea import find_trochlea
 
 # The condyles are the points whose misfit is below this.
 _CONDYLE = 0.7
+_EDGE = 0.12
 # A cotyle's rays are at most this many radii longer than the usual gap, and meet the trochlea within this angle.
 _FARTHER, _OPPOSED = 0.3, np.cos(np.radians(42))
 # The strip along the ridge that belongs to neither cotyle, as a share of their width.
@@ -52,15 +54,19 @@ def mate(proximal: End, distal: End) -> Mating:
     groove, width = _groove(trochlea, covered), covered[1] - covered[0]
     along = trochlea.polar(head.mesh.triangles.mean(axis=1))[0]
     on_head = _faces(head, condyles) & (np.abs(along - np.mean(covered)) < 0.65 * width)
-    aim = socket.trochlea.polar(base.mesh.triangles.mean(axis=1))[0] - groove
+    aim = socket.polar(base.mesh.triangles.mean(axis=1))[0] - groove
     on_base = _faces(base, cotyles) & (np.abs(aim) > _RIDGE / 2 * width)
     patches = _halves(head.mesh, on_head, along - groove), _halves(base.mesh, on_base, aim)
-    turns = float(np.degrees(np.arccos(min(trochlea.axis @ head.medial, 1)))), socket.turn
-    frames = _frame(trochlea, head.cloud.mean(condyles > 0.5)), _frame(socket.trochlea, base.cloud.mean(cotyles > 0.5))
+    turns = _angle(trochlea.axis, head.medial), _angle(socket.axis, base.medial)
+    frames = _frame(trochlea, head.cloud.mean(condyles > 0.5)), _frame(socket, base.cloud.mean(cotyles > 0.5))
     docked = frames[convex] @ np.linalg.inv(frames[1 - convex])
     if convex:
-        return Mating(patches[::-1], (socket.trochlea, trochlea), convex, docked, turns[::-1])
-    return Mating(patches, (trochlea, socket.trochlea), convex, docked, turns)
+        return Mating(patches[::-1], (socket, trochlea), convex, docked, turns[::-1])
+    return Mating(patches, (trochlea, socket), convex, docked, turns)
+
+
+def _angle(first: Floats, second: Floats) -> float:
+    return float(np.degrees(np.arccos(np.clip(first @ second, -1, 1))))
 
 
 def _frame(trochlea: Trochlea, point: Floats) -> Floats:
@@ -71,7 +77,7 @@ def _frame(trochlea: Trochlea, point: Floats) -> Floats:
 
 def convex_one(proximal: End, distal: End) -> int:
     """1 where the distal end is clearly the more convex, as at a mammal's ankle, and otherwise 0."""
-    return int(distal.curvature > max(2 * proximal.curvature, 0))
+    return int(distal.curvature > max(1.3 * proximal.curvature, 0))
 
 
 def _span(heights: Floats, areas: Floats) -> tuple[float, float]:
@@ -83,17 +89,21 @@ def _span(heights: Floats, areas: Floats) -> tuple[float, float]:
 
 def _condyles(trochlea: Trochlea, cloud: Cloud, seed: Flags) -> Floats:
     """For each point, a value that is above a half on the condyles."""
-    values = cloud.blurred(np.clip(0.5 + 2 * (_CONDYLE - trochlea.misfits(cloud)), 0, 1), 2)
+    misfits = trochlea.misfits(cloud)
+    # A trochlea is wider at some angles than at others, and there its edge stands proud of the profile.
+    low, high = _span(trochlea.polar(cloud.points)[0], cloud.areas * cloud.piece_at(misfits < _CONDYLE, seed + 1e-9))
+    misfits = np.minimum(misfits, trochlea.squared_off(low + _EDGE * (high - low), high - _EDGE * (high - low)).misfits(cloud))
+    values = cloud.blurred(np.clip(0.5 + 2 * (_CONDYLE - misfits), 0, 1), 2)
     return _tidied(cloud, values, cloud.piece_at(values > 0.5, seed + 1e-9))
 
 
-def _cotyles(socket: Socket, span: tuple[float, float], cloud: Cloud) -> tuple[Floats, Floats]:
+def _cotyles(socket: Trochlea, span: tuple[float, float], cloud: Cloud) -> tuple[Floats, Floats]:
     """For each point, a value that is above a half on the cotyles, and the height at which its ray hits."""
-    lengths, heights, cosines = ray_hits(socket.trochlea, span, cloud)
+    lengths, heights, cosines = ray_hits(socket, span, cloud)
     facing = np.isfinite(lengths) & (cosines > _OPPOSED)
     if not facing.any():
         raise CondyleError("the two ends have no surfaces that face each other as a hinge's do")
-    longest = usual_gap(lengths[facing], cloud.areas[facing]) + _FARTHER * scale_of(socket.trochlea, span)
+    longest = usual_gap(lengths[facing], cloud.areas[facing]) + _FARTHER * scale_of(socket, span)
     values = cloud.blurred((facing & (lengths < longest)).astype(float), 2)
     piece = cloud.pieces(values > 0.5)
     areas = np.bincount(piece, cloud.areas * (values > 0.5))
