@@ -3,7 +3,6 @@
 import warnings
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from itertools import count
 
 import numpy as np
 
@@ -24,8 +23,8 @@ from .mating.ends import Shell
 from .pivots import ROLES, pivots_of
 from .prisms import fitted_prism
 from .review import review
-from .scans import Link, Scan, cleaned_scan, direction, joint_names, vector
-from .surfaces import Surfaces, medial_in_place, own_directions, surfaces_of
+from .scans import Link, Scan, cleaned_scan, direction, joint_names, medial_of, vector
+from .surfaces import Surfaces, own_directions, surfaces_apart, surfaces_in_place
 
 Progress = Callable[[int, int], object]
 
@@ -80,8 +79,8 @@ def rig_bones(
     chain = _Chain(scans, links, side, unit, placed, smooth)
     used = sorted({bone for link in links for bone in (link.proximal, link.distal)})
     steps = [(chain.clean, bone) for bone in used]
-    steps += [(step, place) for step in (chain.find_surfaces, chain.rig) for place in range(len(links))]
-    for done, (step, place) in zip(count(), steps):
+    steps += [(step, place) for step in (chain.find_surfaces, chain.rig) for place in chain.order]
+    for done, (step, place) in enumerate(steps):
         if progress:
             progress(done, len(steps))
         step(place)
@@ -100,7 +99,7 @@ def _check(scans: Sequence[Scan], links: Sequence[Link], side: str, unit: str, p
     bones = {*parents, *parents.values()}
     if not links or not bones <= set(range(len(scans))):
         raise CondyleError("a rig needs at least one joint, and two of the scans at each")
-    if len(parents) < len(links) or any(_root(parents, bone) in parents for bone in bones):
+    if len(parents) < len(links) or any(bone in _ancestors(parents, bone) for bone in bones):
         raise CondyleError("the joints must form a tree, in which each bone hangs from one other")
     for bone in sorted(bones):
         scan = scans[bone]
@@ -116,11 +115,12 @@ def _check(scans: Sequence[Scan], links: Sequence[Link], side: str, unit: str, p
             direction(scan.dorsal, f"the dorsal direction of {scan.name}")
 
 
-def _root(parents: dict[int, int], bone: int) -> int:
-    """The most proximal bone above this one, or some bone of the loop that it hangs from."""
-    for _ in parents:
-        bone = parents.get(bone, bone)
-    return bone
+def _ancestors(parents: dict[int, int], bone: int) -> list[int]:
+    """The bones that this one hangs from, the nearest first. In a loop it is among them."""
+    found: list[int] = []
+    while bone in parents and parents[bone] not in found:
+        found.append(bone := parents[bone])
+    return found
 
 
 class _Chain:
@@ -131,7 +131,9 @@ class _Chain:
     ) -> None:
         self.scans, self.links, self.names = scans, links, joint_names(scans, links)
         self.side, self.unit, self.placed, self.smooth = side, unit, placed, smooth
+        self.order = sorted(range(len(links)), key=lambda place: len(self._above(links[place].distal)))
         self.bones: dict[int, Shell | str] = {}
+        self.medials: dict[int, Floats] = {}
         self.surfaces: dict[int, Surfaces] = {}
         self.results: dict[int, RiggedJoint | FailedJoint] = {}
 
@@ -143,9 +145,14 @@ class _Chain:
 
     def find_surfaces(self, place: int) -> None:
         link = self.links[place]
+        scans = self.scans[link.proximal], self.scans[link.distal]
         try:
-            scans, bones = (self.scans[link.proximal], self.scans[link.distal]), self._pair(link)
-            self.surfaces[place] = surfaces_of(link, scans, bones, self.side, self._medial(link))
+            if self.placed:
+                found = surfaces_in_place(link, scans, self._pair(link), self.side, self._medial(link))
+                self.medials[link.distal] = found.medial
+            else:
+                found = surfaces_apart(link, scans, self._pair(link), self.side)
+            self.surfaces[place] = found
         except (CondyleError, np.linalg.LinAlgError) as error:
             self.results[place] = FailedJoint(self.names[place], link, str(error))
 
@@ -164,12 +171,20 @@ class _Chain:
         return proximal, distal
 
     def _medial(self, link: Link) -> Floats | None:
-        """Flexion changes dorsal from bone to bone of a chain in one space, but leaves medial as it is."""
-        if not self.placed:
+        """Medial as the joints above a link found it, or None at the first bone, whose own direction gives it."""
+        above = self._above(link.proximal)
+        if not above:
             return None
-        root = _root({each.distal: each.proximal for each in self.links}, link.proximal)
-        first = link if link.proximal == root else next(each for each in self.links if each.proximal == root)
-        return medial_in_place(self._pair(first), self.scans[root], self.side)
+        if known := [self.medials[bone] for bone in (link.proximal, *above) if bone in self.medials]:
+            return known[0]
+        # Every joint above has failed, and the first bone may be unfit to clean.
+        root = self.scans[above[-1]]
+        dorsal = direction(root.dorsal, "dorsal")
+        along = Shell(root.mesh).towards(self.scans[[link.proximal, *above][-2]].mesh.centroid)
+        return medial_of(along, dorsal, self.side, root.name)
+
+    def _above(self, bone: int) -> list[int]:
+        return _ancestors({link.distal: link.proximal for link in self.links}, bone)
 
     def _patches(self, place: int, role: int) -> dict[str, Mesh]:
         mesh = self._pair(self.links[place])[role].mesh
@@ -180,7 +195,7 @@ class _Chain:
         link = self.links[place]
         bone = (link.proximal, link.distal)[role]
         others = [at for at, each in enumerate(self.links) if (each.distal, each.proximal)[role] == bone]
-        sure = len(others) == 1 and others[0] in self.surfaces and not self.surfaces[others[0]].doubts
+        sure = len(others) == 1 and others[0] in self.surfaces and not self.surfaces[others[0]].unsure
         far = self._patches(others[0], 1 - role) if sure else {}
         return Anatomy(self._pair(link)[role].mesh, self._patches(place, role), far if len(far) == 2 else {})
 
@@ -189,7 +204,7 @@ class _Chain:
         anatomy = self._anatomy(place, 0), self._anatomy(place, 1)
         with warnings.catch_warnings(record=True) as caught:
             warnings.simplefilter("always", CondyleWarning)
-            fitted = fit_frames(link.kind, self.side, *anatomy, surfaces.docked)
+            fitted = surfaces.fitted or fit_frames(link.kind, self.side, *anatomy, surfaces.docked)
         doubts = [*surfaces.doubts, *(str(each.message) for each in caught if each.category is CondyleWarning)]
         joint = Joint(
             name=self.names[place],
@@ -199,7 +214,7 @@ class _Chain:
             proximal=Bone(anatomy[0].mesh, anatomy[0].patches, fitted.proximal),
             distal=Bone(anatomy[1].mesh, anatomy[1].patches, fitted.distal),
             prism=fitted.prism,
-            rays_from=ROLES[surfaces.concave],
+            rays_from=surfaces.rays_from,
         )
         scanned = _configuration(joint, np.eye(4)) if surfaces.articulated else None
         record = self._record(link, joint, scanned, doubts)
@@ -222,7 +237,7 @@ class _Chain:
 
     def _record(self, link: Link, joint: Joint, scanned: tuple[float, ...] | None, doubts: list[str]) -> Rigging:
         pair = self.scans[link.proximal], self.scans[link.distal]
-        root = self.scans[_root({each.distal: each.proximal for each in self.links}, link.proximal)]
+        root = self.scans[self._above(link.distal)[-1]]
         told = [root] if self.placed else pair
         for scan, bone in zip(pair, (joint.proximal, joint.distal), strict=True):
             if not PLAUSIBLE[0] <= bone.mesh.size * METRES[self.unit] <= PLAUSIBLE[1]:

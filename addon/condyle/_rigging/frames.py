@@ -42,6 +42,8 @@ def fit_frames(kind: str, side: str, proximal: Anatomy, distal: Anatomy, docked:
         seat = socket.origin
     else:
         socket = _at_ungual(concave) if kind == "ungual" else _at_cotyles(concave)
+        if kind == "ungual" and docked is not None:
+            socket = _as_docked(socket, head.medial @ docked[:3, :3], concave)
         # The point of the concave bone at which the condyles' centre sits.
         along = _long_axis_in_use(concave, socket)
         seat = socket.origin + (1 if reversed_roles else -1) * _SEAT * cylinder.radius * along
@@ -97,6 +99,14 @@ def _at_ungual(bone: BoneEnds) -> Axes:
     # The side of the hull by which a line leaves that runs from the surface's centre the way it faces.
     lips = sides[(sides[:, :2] @ (view @ plane.axis) / np.maximum(-sides[:, 2], np.finfo(float).tiny)).argmax(), :2]
     return Axes(plane.centre, -lips @ view, cylinder.axis)
+
+
+def _as_docked(socket: Axes, medial: Floats, bone: BoneEnds) -> Axes:
+    """A claw's shallow surface may suit a cylinder at any angle. Then the axis of the condyles in it serves for Z."""
+    if socket.medial @ medial > _ALIGNED:
+        return socket
+    warn("the claw's articular surface shows no axis of flexion, so its Z follows the condyles'; check its frame")
+    return Axes(socket.origin, _square_to(-bone.near.plane.axis, medial, bone), medial)
 
 
 def _square_to(vector: Floats, axis: Floats, bone: BoneEnds) -> Floats:

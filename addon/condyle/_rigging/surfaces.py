@@ -4,80 +4,125 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from .._arrays import Floats, Ints
-from .._errors import CondyleError
+from .._arrays import Floats, Ints, unit
 from .._joints.joint import HINGE_KINDS
+from .anatomy import FittedFrames
 from .mating.contact import contact_of
 from .mating.ends import Shell
 from .mating.hinge import Mating, mate
-from .meeting import meeting_apart, meeting_in_place
+from .mating.meeting import meeting_apart, meeting_in_place
+from .pair_surfaces import pair_surfaces, rough_placement
+from .pivots import ROLES
 from .scans import Link, Scan, direction, medial_of, vector
 
 # Scans lie articulated when the concave one's seat is within this many radii, and this angle, of the condyles.
 _SEATED, _SQUARE = 0.5, np.cos(np.radians(30))
 # In degrees: an axis of flexion further than this from where the directions put it is doubted.
-_TURNED = 40
+_TURNED = 42
+# The least share of a concave end that its cotyles should take up.
+_FACING = 0.25
 
 
 @dataclass(frozen=True, eq=False)
 class Surfaces:
-    """Each bone's patches as face indices, the proximal bone's first, and which bone's are the `concave` ones.
+    """Each bone's patches as face indices, the proximal bone's first, and the role of the bone that casts the rays.
 
-    docked: at a hinge, a 4×4 matrix that seats the distal mesh on the proximal one.
     articulated: whether the scans lie articulated as they are.
+    medial: the unit vector that orients the distal bone's next joints, where the scans lie in one space.
+    docked: at a hinge, a 4×4 matrix that seats the distal mesh on the proximal one.
+    fitted: at any other joint, the frames.
+    unsure: whether the patches themselves are in doubt, so that no other joint should lean on them.
     """
 
     patches: tuple[dict[str, Ints], dict[str, Ints]]
-    concave: int
-    docked: Floats | None
+    rays_from: str
     articulated: bool
-    doubts: tuple[str, ...]
+    medial: Floats
+    docked: Floats | None = None
+    fitted: FittedFrames | None = None
+    doubts: tuple[str, ...] = ()
+    unsure: bool = False
 
 
-def medial_in_place(bones: tuple[Shell, Shell], scan: Scan, side: str) -> Floats:
-    """The medial direction of scans that lie in one space, from the dorsal direction of a joint's proximal bone."""
-    dorsal = direction(scan.dorsal, f"the dorsal direction of {scan.name}")
-    if scan.distal is None:
-        return medial_of(bones[0].towards(contact_of(*bones).centre), dorsal, side, scan.name)
-    return medial_of(direction(scan.distal, f"the distal direction of {scan.name}"), dorsal, side, scan.name)
-
-
-def surfaces_of(
+def surfaces_in_place(
     link: Link, scans: tuple[Scan, Scan], bones: tuple[Shell, Shell], side: str, medial: Floats | None
 ) -> Surfaces:
-    """`medial` is given where the scans lie in one space. Otherwise each has directions of its own."""
+    """For scans that lie in one space. Without `medial`, the proximal scan's own dorsal direction gives it.
+
+    Flexion changes dorsal from bone to bone of a chain, but leaves medial as it is.
+    """
+    first, centre = scans[0], contact_of(*bones).centre
+    distal = bones[0].towards(centre) if first.distal is None or medial is not None else _direction(first, "distal")
     if link.kind not in HINGE_KINDS:
-        raise CondyleError(f"a {link.kind} joint cannot be rigged from scans")
-    point = None if link.end is None else vector(link.end, f"the articular end of {scans[0].name}")
-    if medial is not None:
-        meeting = meeting_in_place(bones, medial, point)
-    else:
-        (first, first_medial), (second, second_medial) = (own_directions(scan, side) for scan in scans)
-        meeting = meeting_apart(bones, (first, second), (first_medial, second_medial), point)
-    mating = mate(*meeting.ends)
-    doubts = [
-        f"the axis of flexion of {scan.name} lies {turn:.0f}° from where its directions put it; look at the patches, "
-        "and give its dorsal direction again"
-        for scan, turn in zip(scans, mating.turns, strict=True)
-        if turn > _TURNED
-    ]
-    if meeting.chosen:
-        doubts.append(
-            f"{scans[0].name} seems to have several articular ends side by side, and the most distal was taken; "
-            "check that it is the right one, and if not, point at the right one or place the scans together"
+        dorsal = (
+            _direction(first, "dorsal") if medial is None else np.cross(distal, medial if side == "right" else -medial)
         )
-    articulated = medial is not None and _articulated(mating)
-    return Surfaces(mating.patches, 1 - mating.convex, mating.docked, articulated, tuple(doubts))
+        return _one_pair(link.kind, side, bones, unit(dorsal), None)
+    if medial is None:
+        medial = medial_of(distal, _direction(first, "dorsal"), side, first.name)
+    mating = mate(*meeting_in_place(bones, centre, medial, _point(link, first)).ends)
+    return _hinge(mating, scans, _articulated(mating), medial, [])
+
+
+def surfaces_apart(link: Link, scans: tuple[Scan, Scan], bones: tuple[Shell, Shell], side: str) -> Surfaces:
+    """For scans in coordinates of their own, each with its dorsal and distal directions."""
+    distals, medials = zip(*(own_directions(scan, side) for scan in scans), strict=True)
+    point = _point(link, scans[0])
+    if link.kind not in HINGE_KINDS:
+        dorsals = _direction(scans[0], "dorsal"), _direction(scans[1], "dorsal")
+        placement = rough_placement(link.kind, side, bones, distals, dorsals, point)
+        return _one_pair(link.kind, side, bones, dorsals[0], placement)
+    meeting = meeting_apart(bones, distals, medials, point)
+    several = (
+        f"{scans[0].name} seems to have several articular ends side by side, and the most distal was taken; check "
+        "that it is the right one, and if it is not, give a point on the right one or place the scans together"
+    )
+    return _hinge(mate(*meeting.ends), scans, False, medials[1], [several] if meeting.guessed else [])
 
 
 def own_directions(scan: Scan, side: str) -> tuple[Floats, Floats]:
     """The distal and medial unit vectors of a scan in coordinates of its own."""
-    distal = direction(scan.distal, f"the distal direction of {scan.name}")
-    return distal, medial_of(distal, direction(scan.dorsal, f"the dorsal direction of {scan.name}"), side, scan.name)
+    distal = _direction(scan, "distal")
+    return distal, medial_of(distal, _direction(scan, "dorsal"), side, scan.name)
+
+
+def _direction(scan: Scan, which: str) -> Floats:
+    return direction(getattr(scan, which), f"the {which} direction of {scan.name}")
+
+
+def _point(link: Link, scan: Scan) -> Floats | None:
+    return None if link.end is None else vector(link.end, f"the articular end of {scan.name}")
+
+
+def _one_pair(kind: str, side: str, bones: tuple[Shell, Shell], dorsal: Floats, placement: Floats | None) -> Surfaces:
+    found = pair_surfaces(kind, side, bones, dorsal, placement)
+    return Surfaces(found.patches, found.rays_from, found.articulated, found.medials[1], fitted=found.fitted)
+
+
+def _hinge(mating: Mating, scans: tuple[Scan, Scan], articulated: bool, medial: Floats, doubts: list[str]) -> Surfaces:
+    faults = [
+        f"the axis of flexion of {scan.name} lies {turn:.0f}° from where the directions put it; look at the patches, "
+        "and give the dorsal direction again"
+        for scan, turn in zip(scans, mating.turns, strict=True)
+        if turn > _TURNED
+    ]
+    if mating.irregular:
+        faults.append(
+            f"the end of {scans[mating.convex].name} is too irregular to show an axis of flexion, so its patches follow "
+            "the directions given and are unsure; check the directions, and mend the patches and frames by hand"
+        )
+    elif mating.facing < _FACING:
+        faults.append(
+            f"only {mating.facing:.0%} of the end of {scans[1 - mating.convex].name} faces the condyles, so the bones mate "
+            "poorly; check their order and directions, and mend the patches by hand"
+        )
+    rays_from = ROLES[1 - mating.convex]
+    return Surfaces(
+        mating.patches, rays_from, articulated, medial, mating.docked, None, (*faults, *doubts), bool(faults)
+    )
 
 
 def _articulated(mating: Mating) -> bool:
     first, second = mating.trochleae
-    return bool(
-        np.linalg.norm(first.centre - second.centre) < _SEATED * first.radius and first.axis @ second.axis > _SQUARE
-    )
+    apart = np.linalg.norm(first.centre - second.centre) / first.radius
+    return bool(apart < _SEATED and first.axis @ second.axis > _SQUARE)

@@ -16,13 +16,20 @@ _PUSH = 3.0
 # A normal counts for nothing once it is this far from facing the trochlea's (a chord).
 _LEAN = 0.9
 # Docking stays near the directions given, because a bone may fit as well the wrong way round.
-_TRUST, _TWISTS = np.radians([45, 35]), np.radians([0, -22, 22])
+_TURNS, _TWISTS = np.radians([45, 35]), np.radians([0, -22, 22])
+# It stays within these shares of the end's width from the end's middle too, along the axis and across it.
+_SHIFTS = np.array([0.35, 0.6])
 _STEP = 5e-3
 
 
-def dock(trochlea: Trochlea, span: tuple[float, float], end: End) -> Trochlea:
-    """The trochlea where most of a concave end faces it, in that bone's coordinates. `span` bounds its heights."""
+def dock(trochlea: Trochlea, span: tuple[float, float], end: End, *, held: bool) -> Trochlea:
+    """The trochlea where most of a concave end faces it, in that bone's coordinates. `span` bounds its heights.
+
+    A `held` trochlea is only a rough one, so it keeps close to the direction given and may overlap the bone.
+    """
     scale, sideways = scale_of(trochlea, span), np.cross(end.outward, end.medial)
+    trust = np.r_[_SHIFTS * end.width / scale, _TURNS] / (6 if held else 1)
+    twists, push = ([0.0], _PUSH / 20) if held else (_TWISTS, _PUSH)
     middle = end.middle + (trochlea.radius + GAP * scale) * end.outward
 
     def placed(values: Floats) -> Trochlea:
@@ -30,22 +37,28 @@ def dock(trochlea: Trochlea, span: tuple[float, float], end: End) -> Trochlea:
         return replace(trochlea, centre=centre - np.mean(span) * axis, axis=axis)
 
     def cost(values: Floats, cloud: Cloud) -> float:
-        stray = np.maximum(np.abs(values[3:]) - _TRUST, 0)
-        return float(10 * stray @ stray - _facing(placed(values), span, cloud) / scale**2)
+        stray = np.maximum(np.abs(values[1:]) - trust, 0)
+        return float(100 * stray @ stray - _facing(placed(values), span, cloud, push) / scale**2)
 
     def settled(start: Floats, cloud: Cloud, tolerance: float) -> tuple[float, Floats]:
         def slope(values: Floats, cloud: Cloud) -> Floats:
             """Over steps wide enough to see past the grain of the points."""
-            return np.array([cost(values + step, cloud) - cost(values - step, cloud) for step in _STEP * np.eye(5)]) / (2 * _STEP)
+            return np.array([cost(values + step, cloud) - cost(values - step, cloud) for step in _STEP * np.eye(5)]) / (
+                2 * _STEP
+            )
 
-        found = minimize(cost, start, (cloud,), "L-BFGS-B", slope, options={"gtol": tolerance, "maxiter": 50, "maxls": 8})
+        found = minimize(
+            cost, start, (cloud,), "L-BFGS-B", slope, options={"gtol": tolerance, "maxiter": 50, "maxls": 8}
+        )
         return found.fun, found.x
 
     near = end.cloud.normals @ end.outward > -0.2
     near &= (end.cloud.points - end.middle) @ end.outward > -0.5 * end.width - 0.5 * scale
     cloud = end.cloud.subset(near)
     grid = [(x, 0, y) for x in np.linspace(-0.6, 0.6, 7) for y in (-0.4, 0, 0.4)]
-    starts = [min((np.r_[place, twist, 0] for place in grid), key=lambda values: cost(values, cloud)) for twist in _TWISTS]
+    starts = [
+        min((np.r_[place, twist, 0] for place in grid), key=lambda values: cost(values, cloud)) for twist in twists
+    ]
     _, best = min((settled(start, cloud, 1e-2) for start in starts), key=lambda found: found[0])
     return placed(settled(best, cloud, 2e-4)[1])
 
@@ -55,7 +68,7 @@ def scale_of(trochlea: Trochlea, span: tuple[float, float]) -> float:
     return min(trochlea.radius, 0.75 * (span[1] - span[0]))
 
 
-def _facing(trochlea: Trochlea, span: tuple[float, float], cloud: Cloud) -> float:
+def _facing(trochlea: Trochlea, span: tuple[float, float], cloud: Cloud, push: float) -> float:
     """The area that faces the trochlea across the gap, less a penalty for what lies in it."""
     scale = scale_of(trochlea, span)
     heights, gaps, normals = trochlea.offsets(cloud.points)
@@ -64,8 +77,8 @@ def _facing(trochlea: Trochlea, span: tuple[float, float], cloud: Cloud) -> floa
     ramp = np.clip(inside / 0.3 + 0.5, 0, 1)
     close = biweight((gaps - GAP) / _BAND) * np.maximum(1 - dot(lean, lean) / _LEAN**2, 0) ** 2
     depth = np.maximum(_CONTACT - gaps, 0) / GAP
-    push = _PUSH * (np.sqrt(1 + depth**2) - 1) * np.clip(inside / 0.3, 0, 1)
-    return float(cloud.areas @ (close * ramp**2 * (3 - 2 * ramp) - push))
+    penalty = push * (np.sqrt(1 + depth**2) - 1) * np.clip(inside / 0.3, 0, 1)
+    return float(cloud.areas @ (close * ramp**2 * (3 - 2 * ramp) - penalty))
 
 
 def ray_hits(trochlea: Trochlea, span: tuple[float, float], cloud: Cloud) -> tuple[Floats, Floats, Floats]:

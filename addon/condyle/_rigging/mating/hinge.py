@@ -10,11 +10,10 @@ from ..._geometry.mesh import Mesh
 from .cloud import Cloud, quantiles
 from .docking import dock, ray_hits, scale_of, usual_gap
 from .ends import End
-from .revolved import Trochlea
+from .revolved import FITS, Trochlea
 from .trochlea import find_trochlea
 
-# The condyles are the points whose misfit is below this.
-_CONDYLE = 0.7
+# This share of the condyles' width, at each side, is their edge.
 _EDGE = 0.12
 # A cotyle's rays are at most this many radii longer than the usual gap, and meet the trochlea within this angle.
 _FARTHER, _OPPOSED = 0.3, np.cos(np.radians(42))
@@ -32,6 +31,8 @@ class Mating:
     convex: 0 where the proximal bone bears the condyles, and 1 where the distal does.
     docked: the 4×4 matrix that seats the distal mesh on the proximal one, with the patches' middles face to face.
     turns: how far each bone's axis of flexion lies from where the directions put it, in degrees.
+    irregular: whether the convex end showed no axis of its own, so that the directions gave it.
+    facing: the cotyles' area as a share of the concave end's.
     """
 
     patches: tuple[dict[str, Ints], dict[str, Ints]]
@@ -39,16 +40,18 @@ class Mating:
     convex: int
     docked: Floats
     turns: tuple[float, float]
+    irregular: bool
+    facing: float
 
 
 def mate(proximal: End, distal: End) -> Mating:
     """Finds the articular surfaces of two ends, each in its own coordinates."""
     convex = convex_one(proximal, distal)
     head, base = (distal, proximal) if convex else (proximal, distal)
-    trochlea = find_trochlea(head, 1.4 * max(head.width, base.width))
-    condyles = _condyles(trochlea, head.cloud, head.face)
+    trochlea, irregular = find_trochlea(head, 1.4 * max(head.width, base.width))
+    condyles = _condyles(trochlea, head.cloud, head.face, 1.5 if irregular else 1)
     span = _span(trochlea.polar(head.cloud.points)[0], head.cloud.areas * (condyles > 0.5))
-    socket = dock(trochlea, span, base)
+    socket = dock(trochlea, span, base, held=irregular)
     cotyles, heights = _cotyles(socket, span, base.cloud)
     covered = _span(heights, base.cloud.areas * (cotyles > 0.5))
     groove, width = _groove(trochlea, covered), covered[1] - covered[0]
@@ -58,11 +61,12 @@ def mate(proximal: End, distal: End) -> Mating:
     on_base = _faces(base, cotyles) & (np.abs(aim) > _RIDGE / 2 * width)
     patches = _halves(head.mesh, on_head, along - groove), _halves(base.mesh, on_base, aim)
     turns = _angle(trochlea.axis, head.medial), _angle(socket.axis, base.medial)
+    facing = float(base.cloud.areas @ (cotyles > 0.5) / (base.cloud.areas @ base.face))
     frames = _frame(trochlea, head.cloud.mean(condyles > 0.5)), _frame(socket, base.cloud.mean(cotyles > 0.5))
     docked = frames[convex] @ np.linalg.inv(frames[1 - convex])
     if convex:
-        return Mating(patches[::-1], (socket, trochlea), convex, docked, turns[::-1])
-    return Mating(patches, (trochlea, socket), convex, docked, turns)
+        return Mating(patches[::-1], (socket, trochlea), convex, docked, turns[::-1], irregular, facing)
+    return Mating(patches, (trochlea, socket), convex, docked, turns, irregular, facing)
 
 
 def _angle(first: Floats, second: Floats) -> float:
@@ -87,13 +91,15 @@ def _span(heights: Floats, areas: Floats) -> tuple[float, float]:
     return float(low - 0.04 * (high - low)), float(high + 0.04 * (high - low))
 
 
-def _condyles(trochlea: Trochlea, cloud: Cloud, seed: Flags) -> Floats:
-    """For each point, a value that is above a half on the condyles."""
-    misfits = trochlea.misfits(cloud)
+def _condyles(trochlea: Trochlea, cloud: Cloud, seed: Flags, slack: float) -> Floats:
+    """For each point, a value that is above a half on the condyles. `slack` widens the tolerances."""
+    misfits = trochlea.misfits(cloud) / slack
     # A trochlea is wider at some angles than at others, and there its edge stands proud of the profile.
-    low, high = _span(trochlea.polar(cloud.points)[0], cloud.areas * cloud.piece_at(misfits < _CONDYLE, seed + 1e-9))
-    misfits = np.minimum(misfits, trochlea.squared_off(low + _EDGE * (high - low), high - _EDGE * (high - low)).misfits(cloud))
-    values = cloud.blurred(np.clip(0.5 + 2 * (_CONDYLE - misfits), 0, 1), 2)
+    low, high = _span(trochlea.polar(cloud.points)[0], cloud.areas * cloud.piece_at(misfits < FITS, seed + 1e-9))
+    misfits = np.minimum(
+        misfits, trochlea.squared_off(low + _EDGE * (high - low), high - _EDGE * (high - low)).misfits(cloud) / slack
+    )
+    values = cloud.blurred(np.clip(0.5 + 2 * (FITS - misfits), 0, 1), 2)
     return _tidied(cloud, values, cloud.piece_at(values > 0.5, seed + 1e-9))
 
 

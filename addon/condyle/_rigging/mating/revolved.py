@@ -10,6 +10,8 @@ from .cloud import Cloud
 
 # A point is no part of the surface once it is this share of the radius off it, or its normal leans this far (a chord).
 OFF, LEAN = 0.3, 0.8
+# The condyles are the points whose misfit is below this.
+FITS = 0.7
 # Between these angles from the axis, a normal passes from the trochlea to its flank.
 _FLANK = np.cos(np.radians(40)), np.cos(np.radians(25))
 

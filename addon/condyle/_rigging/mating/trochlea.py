@@ -9,7 +9,7 @@ from ..._errors import CondyleError
 from ..._geometry.fits import across
 from .cloud import Cloud, quantiles
 from .ends import End
-from .revolved import LEAN, OFF, Trochlea, biweight
+from .revolved import FITS, LEAN, OFF, Trochlea, biweight
 
 _KNOTS, _STIFFNESS = 33, 0.02
 # Each start is given rounds whose tolerances narrow from these multiples of the last. The best one then goes on.
@@ -20,25 +20,38 @@ _SETTLED = 1e-4
 _LEAST = 0.15
 _FLANK_WEIGHT = 2.0
 # The starting axes turn about the bone by these angles, and no axis turns or tilts further than the last two.
-_TWISTS, _MOST_TWIST, _MOST_TILT = np.radians([0, -25, 25]), np.radians(50), np.radians(35)
+_TWISTS, _MOST_TURN = np.radians([0, -25, 25]), np.radians([50, 40])
+# A trochlea takes in at least this share of a sound end's face.
+_COVERED = 0.5
 # An end whose radius is more than this many widths is flat.
 _FLAT = 10
 
 
-def find_trochlea(end: End, width: float) -> Trochlea:
-    """The trochlea under an end's face, no more than `width` wide."""
+def find_trochlea(end: End, width: float) -> tuple[Trochlea, bool]:
+    """The trochlea under an end's face, no more than `width` wide, and whether the end is irregular.
+
+    An irregular end, such as a broken one, shows no axis of its own, so the trochlea keeps the direction given.
+    """
     if end.curvature * end.width * _FLAT < 1:
         raise CondyleError("neither bone's end is convex, as a hinge's condyles are; check the kind and the directions")
     starts = (_first_guess(end, end.turned(twist, 0), width) for twist in _TWISTS)
     best, _ = max((_refined(start, end, _SLACKS) for start in starts), key=lambda found: found[1])
     best, support = _refined(best, end, np.ones(_ROUNDS))
+    covered = np.average(
+        end.cloud.piece_at(best.misfits(end.cloud) < FITS, end.face + 1e-9), weights=end.cloud.areas * end.face
+    )
+    irregular = not support or covered < _COVERED or bool((np.abs(end.angles(best.axis)) > 0.99 * _MOST_TURN).any())
+    if irregular:
+        best, support = _refined(
+            _first_guess(end, end.medial, width, end.width / 3), end, np.full(_ROUNDS, 2), held=True
+        )
     if not support:
         raise CondyleError("the convex end has no smooth, round surface that could be condyles")
-    return best
+    return best, irregular
 
 
-def _first_guess(end: End, axis: Floats, width: float) -> Trochlea:
-    radius, face = 1 / end.curvature, end.cloud.subset(end.face)
+def _first_guess(end: End, axis: Floats, width: float, widest: float = np.inf) -> Trochlea:
+    radius, face = min(1 / end.curvature, widest), end.cloud.subset(end.face)
     votes = face.points - radius * unit(face.normals - np.outer(face.normals @ axis, axis))
     basis = np.array([end.outward, axis, np.cross(end.outward, axis)])
     centre = np.array([quantiles(values, face.areas, 0.5) for values in basis @ votes.T]) @ basis
@@ -46,8 +59,11 @@ def _first_guess(end: End, axis: Floats, width: float) -> Trochlea:
     return _with_profile(first, face, face.areas * (biweight(first.misfits(face) / 3) + 1e-9))
 
 
-def _refined(trochlea: Trochlea, end: End, slacks: Floats) -> tuple[Trochlea, float]:
-    """Fitted by reweighted least squares to the piece of surface at the end's face, and the area that agrees with it."""
+def _refined(trochlea: Trochlea, end: End, slacks: Floats, held: bool = False) -> tuple[Trochlea, float]:
+    """Fitted by reweighted least squares to the surface at the end's face, and the area that agrees with it.
+
+    A `held` axis shifts but does not turn.
+    """
     cloud = end.cloud
     for slack in slacks:
         weights = biweight(trochlea.misfits(cloud) / slack) - _LEAST
@@ -55,13 +71,16 @@ def _refined(trochlea: Trochlea, end: End, slacks: Floats) -> tuple[Trochlea, fl
         if kept.sum() < _KNOTS:
             return trochlea, 0.0
         part, weights, before = cloud.subset(kept), weights[kept] * cloud.areas[kept], trochlea
-        centre, axis = _next_axis(trochlea, part, weights, _flanks(trochlea, cloud, part, weights))
-        axis = end.turned(*np.clip(end.angles(axis), (-_MOST_TWIST, -_MOST_TILT), (_MOST_TWIST, _MOST_TILT)))
+        centre, axis = _next_axis(trochlea, part, weights, _flanks(trochlea, cloud, part, weights), held)
+        axis = end.turned(*np.clip(end.angles(axis), -_MOST_TURN, _MOST_TURN))
         # The centre stays level with the surface's middle, but is not let follow it on to a neighbouring trochlea.
         home, reach = (end.middle - centre) @ axis, 0.2 * end.width
         middle = np.clip(np.average((part.points - centre) @ axis, weights=weights), home - reach, home + reach)
         trochlea = _with_profile(replace(trochlea, centre=centre + middle * axis, axis=axis), part, weights)
-        if slack == 1 and np.abs([axis - before.axis, (trochlea.centre - before.centre) / before.radius]).max() < _SETTLED:
+        if (
+            slack == slacks[-1]
+            and np.abs([axis - before.axis, (trochlea.centre - before.centre) / before.radius]).max() < _SETTLED
+        ):
             break
     return trochlea, float(weights.sum())
 
@@ -91,7 +110,7 @@ def _with_profile(trochlea: Trochlea, cloud: Cloud, weights: Floats) -> Trochlea
     return replace(trochlea, radii=np.clip(radii, 0.1 * radius, 3 * radius), radius=radius)
 
 
-def _next_axis(trochlea: Trochlea, cloud: Cloud, weights: Floats, flanks: Cloud) -> tuple[Floats, Floats]:
+def _next_axis(trochlea: Trochlea, cloud: Cloud, weights: Floats, flanks: Cloud, held: bool) -> tuple[Floats, Floats]:
     """A point and a direction, after one Gauss-Newton step in two shifts and two tilts of the axis.
 
     Distances alone let the axis tilt. So each normal must meet the axis too, and lean as others at its height do.
@@ -99,7 +118,10 @@ def _next_axis(trochlea: Trochlea, cloud: Cloud, weights: Floats, flanks: Cloud)
     heights, distances, outward = trochlea.polar(cloud.points)
     plane, (to_knots, from_knots) = across(trochlea.axis), _smoother(trochlea, heights, weights)
     slopes, axial = np.interp(heights, trochlea.heights, trochlea.slopes), cloud.normals @ trochlea.axis
-    bends, out = np.interp(heights, trochlea.heights, np.gradient(to_knots @ axial, trochlea.heights)), outward @ plane.T
+    bends, out = (
+        np.interp(heights, trochlea.heights, np.gradient(to_knots @ axial, trochlea.heights)),
+        outward @ plane.T,
+    )
     # Each row holds how a residual falls with the four unknowns, and then the residual.
     off = np.c_[out, (heights + slopes * distances)[:, None] * out, distances]
     lean = np.c_[0 * out, (bends * distances)[:, None] * out - cloud.normals @ plane.T, axial]
@@ -108,7 +130,8 @@ def _next_axis(trochlea: Trochlea, cloud: Cloud, weights: Floats, flanks: Cloud)
     off /= (OFF * trochlea.radius * np.sqrt(1 + slopes**2))[:, None]
     rows = np.r_[off, lean / LEAN, _skew_rows(trochlea, cloud, plane), _skew_rows(trochlea, flanks, plane)]
     sums = rows.T * np.r_[np.tile(weights, 3), flanks.areas] @ rows
-    step = np.linalg.solve(sums[:4, :4] * (1 + 1e-3 * np.eye(4)), sums[:4, 4])
+    free, step = 2 if held else 4, np.zeros(4)
+    step[:free] = np.linalg.solve(sums[:free, :free] * (1 + 1e-3 * np.eye(free)), sums[:free, 4])
     return trochlea.centre + step[:2] @ plane, unit(trochlea.axis + step[2:] @ plane)
 
 

@@ -4,10 +4,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from .._arrays import Floats
-from .mating.contact import contact_of
-from .mating.ends import End, Shell, tip, tip_at
-from .mating.hinge import convex_one
+from ..._arrays import Floats
+from .ends import End, Shell, tip, tip_at
+from .hinge import convex_one
 
 # A convex end this many times as wide as its mate bears other trochleae too.
 _WIDER = 1.3
@@ -15,10 +14,10 @@ _WIDER = 1.3
 
 @dataclass(frozen=True, eq=False)
 class Meeting:
-    """The proximal and the distal bone's ends. `chosen` says that the proximal had several and nobody picked one."""
+    """The proximal and the distal bone's ends. `guessed` says that the proximal had several and nobody picked one."""
 
     ends: tuple[End, End]
-    chosen: bool = False
+    guessed: bool
 
 
 def meeting_apart(
@@ -37,9 +36,10 @@ def meeting_apart(
     return Meeting((ends[0], ends[1]), several and not picked)
 
 
-def meeting_in_place(bones: tuple[Shell, Shell], medial: Floats, point: Floats | None) -> Meeting:
-    """The ends of two bones that lie articulated, or roughly so."""
-    centre = contact_of(*bones).centre
+def meeting_in_place(bones: tuple[Shell, Shell], centre: Floats, medial: Floats, point: Floats | None) -> Meeting:
+    """The ends of two bones that lie articulated, or roughly so, and meet at `centre`."""
+    # The bones may touch at one edge only, which would skew the direction of a short one.
+    centre = tip(bones[1], bones[1].towards(centre), medial).middle
     distals = bones[0].towards(centre), -bones[1].towards(centre)
     if point is None:
         point = bones[0].cloud.points[np.linalg.norm(bones[0].cloud.points - centre, axis=1).argmin()]
