@@ -1,7 +1,7 @@
 """Rigs real scans with no hand edit, and measures each rig against references and against rigs of the same bones.
 
-Those others are made from scans moved to coordinates of their own, with directions given 10° off: as they are, smoothed,
-and subdivided. Maps are swept at 5°, outward from the best poses for as long as a score of 95 is in reach.
+Those others are made from scans moved to coordinates of their own, with directions given 10° off: as they are,
+smoothed, and subdivided. Maps are swept at 5°, outward from the best poses for as long as 95 is in reach.
 """
 
 import argparse
@@ -156,14 +156,12 @@ def measure(chain, data, changes, maps, seed, output=None):
         print(f"{rig.name}: best raw {rig.best_raw or 0:.2f}; {residuals}; {seconds:.1f} s; cautions: {kinds_of(rig)}")
         if (scanned := joint.rigging.scanned) is not None:
             score = 100 * condyle.score(joint, [scanned]).raw[0] / (rig.best_raw or np.nan)
-            print(
-                f"    as scanned: score {score:.0f}, {'in' if joint.prism.contains(np.array(scanned[3:])) else 'outside'} the prism"
-            )
+            where = "in" if joint.prism.contains(np.array(scanned[3:])) else "outside"
+            print(f"    as scanned: score {score:.0f} at fe {scanned[0]:.0f}, {where} the prism")
         if (labels := paths[place].with_name(f"{paths[place].stem}_covered.txt")).exists():
             patch = joined(*joint.proximal.patches.values())
-            print(
-                f"    overlap with the authors' labels {overlap(patch, meshes[place], np.loadtxt(labels, dtype=int)):.2f}"
-            )
+            share = overlap(patch, meshes[place], np.loadtxt(labels, dtype=int))
+            print(f"    overlap with the authors' labels {share:.2f}")
         if maps:
             cells, on_edge = high_cells(joint)
             print(f"    {len(cells):,} cells of 95 and up, {on_edge:.0%} of them on the prism's edge")

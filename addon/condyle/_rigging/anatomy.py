@@ -23,6 +23,8 @@ from .._joints.prism import Prism
 _LONG = np.cos(np.radians(35))
 # A bone is slender when it spreads this many times as far along one axis as along any other.
 _SLENDER = 1.5
+# The least `convexity` of a dome.
+_DOME = 0.05
 
 _Shape = TypeVar("_Shape", Cylinder, Plane, Sphere)
 
@@ -135,6 +137,10 @@ class BoneEnds:
         outward, (variances, (*_, axis)) = unit(self.near.mesh.centroid - self.mesh.centroid), principal_axes(self.mesh)
         if abs(axis @ outward) > _LONG and (not self.only_slender or is_slender(variances)):
             return sign * np.sign(axis @ outward) * axis
+        if self.only_slender and self.role == "distal" and convexity(self.near.mesh) > _DOME:
+            # A talus reaches far forward of its dome, so the line through its middle leans.
+            warn("the distal bone is too short to have a long axis, so its X is square to its surface; check it")
+            return -self.near.plane.axis
         if self.given is None:
             warn(f"the {self.role} bone is too short to have a long axis, so its X runs through its middle; check it")
         return sign * outward

@@ -108,13 +108,13 @@ def _hinge(mating: Mating, scans: tuple[Scan, Scan], articulated: bool, medial: 
     ]
     if mating.irregular:
         faults.append(
-            f"the end of {scans[mating.convex].name} is too irregular to show an axis of flexion, so its patches follow "
-            "the directions given and are unsure; check the directions, and mend the patches and frames by hand"
+            f"the end of {scans[mating.convex].name} is too irregular to show an axis of flexion, so the "
+            "patches follow the directions given; check those, and mend the patches and frames by hand"
         )
     elif mating.facing < _FACING:
         faults.append(
-            f"only {mating.facing:.0%} of the end of {scans[1 - mating.convex].name} faces the condyles, so the bones mate "
-            "poorly; check their order and directions, and mend the patches by hand"
+            f"only {mating.facing:.0%} of the end of {scans[1 - mating.convex].name} faces the condyles, so the "
+            "bones mate poorly; check their order and directions, and mend the patches by hand"
         )
     rays_from = ROLES[1 - mating.convex]
     return Surfaces(

@@ -36,7 +36,7 @@ def find_trochlea(end: End, width: float) -> tuple[Trochlea, bool]:
         raise CondyleError("neither bone's end is convex, as a hinge's condyles are; check the kind and the directions")
     starts = (_first_guess(end, end.turned(twist, 0), width) for twist in _TWISTS)
     best, _ = max((_refined(start, end, _SLACKS) for start in starts), key=lambda found: found[1])
-    best, support = _refined(best, end, np.ones(_ROUNDS))
+    best, support = _refined(best, end, np.r_[_SLACKS, np.ones(_ROUNDS)])
     covered = np.average(
         end.cloud.piece_at(best.misfits(end.cloud) < FITS, end.face + 1e-9), weights=end.cloud.areas * end.face
     )
@@ -77,12 +77,27 @@ def _refined(trochlea: Trochlea, end: End, slacks: Floats, held: bool = False) -
         home, reach = (end.middle - centre) @ axis, 0.2 * end.width
         middle = np.clip(np.average((part.points - centre) @ axis, weights=weights), home - reach, home + reach)
         trochlea = _with_profile(replace(trochlea, centre=centre + middle * axis, axis=axis), part, weights)
+        if slack > slacks[-1]:
+            trochlea = _with_crown(trochlea, cloud, part.mean(weights / part.areas))
         if (
             slack == slacks[-1]
             and np.abs([axis - before.axis, (trochlea.centre - before.centre) / before.radius]).max() < _SETTLED
         ):
             break
     return trochlea, float(weights.sum())
+
+
+def _with_crown(trochlea: Trochlea, cloud: Cloud, middle: Floats) -> Trochlea:
+    """With the profile taken afresh from the strip across its middle, lest a condyle that was once left out stay out."""
+    _, distances, outward = trochlea.polar(cloud.points)
+    weights = biweight(np.linalg.norm(outward - trochlea.polar(middle[None])[2], axis=1)) * (
+        1 - trochlea.flanking(cloud)
+    )
+    weights *= biweight(trochlea.skews(cloud) / 0.5) * biweight((distances / trochlea.radius - 1) / 0.7)
+    weights *= cloud.areas * (dot(cloud.normals, outward) > 0)
+    if (weights > 0).sum() < _KNOTS:
+        return trochlea
+    return replace(_with_profile(trochlea, cloud.subset(weights > 0), weights[weights > 0]), radius=trochlea.radius)
 
 
 def _flanks(trochlea: Trochlea, cloud: Cloud, rim: Cloud, weights: Floats) -> Cloud:
