@@ -4,7 +4,6 @@ import os
 import re
 import signal
 import sys
-import warnings
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import partial
@@ -13,7 +12,7 @@ from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
-from .._errors import CondyleError, CondyleWarning, say
+from .._errors import CondyleError, say, warn
 
 # .blend1 and so on are Blender's backups.
 _BLEND = re.compile(r"\.blend\d*$", re.IGNORECASE)
@@ -81,7 +80,7 @@ def opened_blend(path: Path) -> Iterator[None]:
             raise CondyleError(f"cannot read {path}: {str(error).removeprefix('Error: ').strip()}") from error
         if bpy.app.autoexec_fail:
             message = f"{path} holds Python, which was not run ({bpy.app.autoexec_fail_message})"
-            warnings.warn(message, CondyleWarning, stacklevel=1)
+            warn(message)
         yield
 
 

@@ -33,8 +33,6 @@ class Chart:
             points[..., 0] *= np.cos(np.radians(np.nan_to_num(points[..., 1])))
         return points
 
-    place = positions  # OLD NAME
-
 
 def chart_of(result: Result, *, cosine: bool = False) -> Chart:
     """Cut each circle where nothing was swept, or else on the side away from the best poses."""

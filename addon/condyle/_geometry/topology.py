@@ -60,6 +60,14 @@ def welded(mesh: Mesh) -> Mesh:
     return _closed_seams(_distinct_faces(Mesh(mesh.vertices[order][first], renumber[mesh.faces])))
 
 
+def stitched(mesh: Mesh) -> Mesh:
+    """An open mesh with the vertices merged that only rounding keeps apart, as at the poles of a NURBS sphere."""
+    if not len(mesh.faces) or not np.isfinite(mesh.vertices).all() or (edges_of(mesh).uses == 2).all():
+        return mesh
+    group = components(len(mesh.vertices), cKDTree(mesh.vertices).query_pairs(1e-5 * mesh.size, output_type="ndarray"))
+    return _distinct_faces(Mesh(mesh.vertices[np.unique(group, return_index=True)[1]], group[mesh.faces]))
+
+
 def slivers(mesh: Mesh) -> Flags:
     """Faces with no area to speak of."""
     triangles = mesh.triangles

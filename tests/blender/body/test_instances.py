@@ -1,5 +1,6 @@
 """Whatever Blender draws is weighed: instances, and surfaces that are no meshes."""
 
+from itertools import pairwise
 from math import pi
 
 import bpy
@@ -20,7 +21,7 @@ def doubled(obj, shift):
         tree.interface.new_socket("Geometry", in_out=direction, socket_type="NodeSocketGeometry")
     kinds = "NodeGroupInput", "GeometryNodeGeometryToInstance", "GeometryNodeTransform", "GeometryNodeJoinGeometry"
     nodes = [tree.nodes.new(kind) for kind in (*kinds, "NodeGroupOutput")]
-    for first, second in (*zip(nodes, nodes[1:], strict=False), (nodes[0], nodes[3])):
+    for first, second in (*pairwise(nodes), (nodes[0], nodes[3])):
         tree.links.new(first.outputs[0], second.inputs[0])
     nodes[2].inputs["Translation"].default_value = shift, 0, 0
     obj.modifiers.new("double", "NODES").node_group = tree

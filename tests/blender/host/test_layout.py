@@ -4,6 +4,10 @@ import sys
 from weakref import WeakKeyDictionary
 
 
+def is_cached(value, module):
+    return hasattr(value, "cache_clear") and value.__module__ == module.__name__
+
+
 def test_no_module_has_a_variable_that_could_remember_the_open_file():
     """Tables that never change have names in capitals."""
     modules = [module for name, module in sys.modules.items() if name.count(".") == 3 and "._blender." in name]
@@ -14,6 +18,6 @@ def test_no_module_has_a_variable_that_could_remember_the_open_file():
         for name, value in vars(module).items()
         if not name.startswith("__")
         and not name.isupper()
-        and (isinstance(value, dict | list | set | int | WeakKeyDictionary) or hasattr(value, "cache_clear"))
+        and (isinstance(value, dict | list | set | int | WeakKeyDictionary) or is_cached(value, module))
     ]
     assert variables == ["condyle._blender.host.file_state.current"]

@@ -10,7 +10,7 @@ import numpy as np
 from ..._api.bodies import describe
 from ..._body.agility import sensitivity
 from ..._body.body import Body
-from ..._errors import CondyleError, CondyleWarning
+from ..._errors import CondyleError, CondyleWarning, warn
 from ..host import events, fields, file_state
 from . import lofts, sources
 from .settings import NEWER, VERSION, CondyleBody
@@ -62,7 +62,7 @@ def build(context: Any) -> BodyState:
     if state.error:
         raise CondyleError(state.error)
     for message in state.warned:
-        warnings.warn(message, CondyleWarning, stacklevel=2)
+        warn(message)
     return state
 
 

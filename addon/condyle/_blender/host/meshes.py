@@ -16,6 +16,7 @@ from mathutils import Matrix
 from ..._arrays import Flags, Floats, Ints
 from ..._errors import CondyleError
 from ..._geometry.mesh import Mesh, joined
+from ..._geometry.topology import stitched
 from . import file_state
 
 # Single precision moves a stretch by less than this share as a chain of bones is posed.
@@ -137,7 +138,7 @@ def _read_evaluated(copy: Any, depsgraph: Any) -> Reading:
         return own
     inward = np.array(copy.matrix_world.inverted_safe(), dtype=float)
     instances = [
-        read_data(each.object.data).mesh.transformed(inward @ np.array(each.matrix_world, dtype=float))
+        stitched(read_data(each.object.data).mesh).transformed(inward @ np.array(each.matrix_world, dtype=float))
         for each in depsgraph.object_instances
         if each.is_instance and each.parent.original == copy.original and each.object.type == "MESH"
     ]

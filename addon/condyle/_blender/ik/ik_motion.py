@@ -1,6 +1,5 @@
 """Motion into the IK rig from tracks, and out of it into the joints' own rig."""
 
-import warnings
 from collections import defaultdict
 from collections.abc import Mapping
 from typing import Any
@@ -10,7 +9,7 @@ import numpy as np
 from mathutils import Euler, Matrix
 
 from ..._arrays import Floats, Ints
-from ..._errors import CondyleError, CondyleWarning
+from ..._errors import CondyleError, warn
 from ..._files.motion.point_tracks import PointTrack
 from ..._files.tables.layout import key_of
 from ..host import keys, meshes
@@ -47,7 +46,7 @@ def follow_tracks(
             keys.key_turns(target, track.frames, [turn @ start for turn in turns], span=keys.ALL)
         target.animation_data.action.update_tag()
         if track.missing:
-            _warn(f"{name} has no place in {track.missing} of the frames; its target moves straight across them")
+            warn(f"{name} has no place in {track.missing} of the frames; its target moves straight across them")
     ik_rig.drive(True)
     scene.frame_start, scene.frame_end = max(int(frames.min()), 0), max(int(frames.max()), 0)
     scene.frame_set(int(frames.min()))
@@ -74,7 +73,7 @@ def transfer(scene: Any, ik_rig: IKRig, frames: Ints, name: str) -> Any:
         ik_rig.drive(False)
         action = key_action(ik_rig.fk, name, frames, np.array(configurations), roots)
     for toe, missed in misses.items():
-        _warn(f"toe {toe} does not reach its target in {len(missed)} of the frames, the first being {missed[0]}")
+        warn(f"toe {toe} does not reach its target in {len(missed)} of the frames, the first being {missed[0]}")
     return action
 
 
@@ -113,7 +112,7 @@ def _matched(ik_rig: IKRig, tracks: Mapping[str, PointTrack]) -> dict[str, tuple
     if not matched:
         raise CondyleError(f"none of the tracks {', '.join(unused)} has places for a target; the targets are {wanted}")
     if unused:
-        _warn(f"these tracks are empty or name no target, and were left out: {', '.join(unused)}")
+        warn(f"these tracks are empty or name no target, and were left out: {', '.join(unused)}")
     return matched
 
 
@@ -128,7 +127,3 @@ def _out_of_reach(ik_rig: IKRig, depsgraph: Any) -> list[str]:
             if (armature.matrix_world @ tip.tail - goal).length > 0.01 * length:
                 missed.append(toe.name)
     return missed
-
-
-def _warn(message: str) -> None:
-    warnings.warn(message, CondyleWarning, stacklevel=3)

@@ -1,7 +1,6 @@
 """Reading, setting and keying a joint's configuration: fe, abad, lar in degrees, then tx, ty, tz."""
 
 import math
-import warnings
 from collections.abc import Sequence
 from typing import Any
 
@@ -9,7 +8,7 @@ import numpy as np
 from mathutils import Euler, Matrix
 
 from ..._arrays import Floats
-from ..._errors import CondyleError, CondyleWarning
+from ..._errors import CondyleError, warn
 from ..._joints.pose import configurations_of, nearest_rigid, wrapped
 from ..host import keys, meshes, saving
 from . import armatures, building, frames, joints, records
@@ -122,7 +121,7 @@ def articulate(record: CondyleJoint) -> None:
     best = line[np.nanargmax(scores.raw)] if scores.viable.any() else best_configuration(record, rotation)
     if best is None:
         message = "the bones collide at every translation when straight; check the patches, frames and prism"
-        warnings.warn(message, CondyleWarning, stacklevel=2)
+        warn(message)
     set_configuration(record, np.r_[rotation, prism.bounds.mean(axis=0)] if best is None else best)
 
 

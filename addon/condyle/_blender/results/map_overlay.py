@@ -133,7 +133,7 @@ def _marker(scene: Any, entry: pose_map.Shown, cubes: Cubes, camera: Camera, sca
     record = pose_map.record_of(scene, entry)
     with suppress(CondyleError):
         if record is not None:
-            point = cubes.pose_map.chart.place(canonical(live.shown(record).configuration[None, :3]))
+            point = cubes.pose_map.chart.positions(canonical(live.shown(record).configuration[None, :3]))
             inside = np.clip(point, *camera.limits)
             colour = _MARKER if (inside == point).all() else canvas.QUIET
             ends = camera.pixels(np.r_[inside, [[*inside[0, :2], camera.limits[0, 2]]]])

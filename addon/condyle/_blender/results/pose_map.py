@@ -171,7 +171,7 @@ def pose_at(scene: Any, entry: Shown, row: int) -> str:
         if best is None:
             raise CondyleError(f"{records.name_of(record)!r} has no viable translation at {text}")
         configuration = best
-    configuration[:3] = PoseMap(result).chart.place(configuration[:3])
+    configuration[:3] = PoseMap(result).chart.positions(configuration[:3])
     pose.set_configuration(record, configuration)
     return text
 

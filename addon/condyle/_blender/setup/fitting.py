@@ -1,6 +1,5 @@
 """Setting a joint's frames: by fits, from the user's own objects, or by hand. The rig follows."""
 
-import warnings
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import asdict
@@ -10,7 +9,7 @@ import bpy
 import numpy as np
 
 from ..._arrays import Floats
-from ..._errors import CondyleError, CondyleWarning
+from ..._errors import CondyleError, warn
 from ..._geometry.mesh import Mesh
 from ..._joints.bone import Bone
 from ..._joints.conventions import flipped_frame
@@ -109,7 +108,7 @@ def _rigged(record: CondyleJoint) -> bool:
     try:
         pose.build_rig([record])
     except CondyleError as error:
-        warnings.warn(str(error), CondyleWarning, stacklevel=2)
+        warn(str(error))
         armatures.attach_patches(record, meshes.current_depsgraph())
         return False
     return True
@@ -140,7 +139,7 @@ def _prism_for(record: CondyleJoint, bones: Sequence[PlacedBone], anatomies: Seq
     fixed, mobile = (bone.placement @ np.array(each.frame) for bone, each in zip(bones, anatomies, strict=True))
     reach = _BOX * max(patch.size for patch in anatomies[1].patches.values())
     x, y, z = ((middle - reach, middle + reach) for middle in (np.linalg.inv(fixed) @ mobile)[:3, 3])
-    warnings.warn("the prism is a box round the present translation; check it", CondyleWarning, stacklevel=2)
+    warn("the prism is a box round the present translation; check it")
     return Prism(x, y, z)
 
 

@@ -1,12 +1,11 @@
 """Growing, splitting and swapping patches. Faces are those of the mesh before modifiers; call outside Edit Mode."""
 
-import warnings
 from contextlib import suppress
 
 import numpy as np
 
 from ..._arrays import Flags, Ints
-from ..._errors import CondyleError, CondyleWarning
+from ..._errors import CondyleError, warn
 from ..._geometry.mesh import Mesh
 from ..._joints.joint import TWO_PATCHES
 from ..._rigging.growing import Grower
@@ -85,7 +84,7 @@ def _split(record: CondyleJoint, role: str, mesh: Mesh, polygon: Ints, triangles
     if swapped > kept:
         medial, lateral, told = lateral, medial, KEPT
     elif not halves.certain and not kept:
-        warnings.warn(told, CondyleWarning, stacklevel=2)
+        warn(told)
     put(record, role, "lateral", lateral)
     put(record, role, "medial", medial)
     return told

@@ -1,13 +1,12 @@
 """The buttons of the Stride panel."""
 
-import warnings
 from typing import Any
 
 import bpy
 import numpy as np
 from bpy_extras.io_utils import ExportHelper
 
-from ..._errors import CondyleError, CondyleWarning
+from ..._errors import CondyleError, warn
 from ..._files.stride_table import write_stride
 from ..host import base, fields, tasks
 from ..joint import records, ui
@@ -93,7 +92,7 @@ class CONDYLE_OT_refine_stride(_Repair):
         if not (bpy.app.background and check and check.audit):
             return None
         for fault in check.audit.faults:
-            warnings.warn(f"Not mended: {fault.message}", CondyleWarning, stacklevel=1)
+            warn(f"Not mended: {fault.message}")
         return check.audit.headline
 
 

@@ -1,6 +1,5 @@
 """From the scene to a foot and its cycle, as Blender evaluates them: keys, constraints, IK and all."""
 
-import warnings
 from collections.abc import Sequence
 from typing import Any
 
@@ -8,7 +7,7 @@ import numpy as np
 
 from ..._api.strides import SampledAnimation, part_of
 from ..._arrays import Flags, Floats, Ints
-from ..._errors import CondyleError, CondyleWarning
+from ..._errors import CondyleError, warn
 from ..._files.frame_ranges import among
 from ..._joints.pose import wrapped
 from ..._limits import MAX_FRAMES
@@ -76,7 +75,7 @@ def sample_animation(scene: Any, chosen: Sequence[CondyleJoint]) -> SampledAnima
     for link in foot.links:
         if link.joint.max_raw and link.joint.calibration and link.joint.calibration.provisional:
             message = f"{link.joint.name}: its calibration is provisional, so its scores may be too high"
-            warnings.warn(message, CondyleWarning, stacklevel=2)
+            warn(message)
     halves = both.configurations[1::2][: len(cycle.frames) - 1]
     return SampledAnimation(foot, cycle, halves, goals_of(scene, chosen, cycle.frames, loop))
 
