@@ -12,7 +12,9 @@ from .survey import Sample, Survey
 # comes or goes can make the prism jump.
 _HIGH = (0.935, 0.96)
 # Each end of a range is the mean of this share of the translations, the farthest that way.
-_TAIL = 0.06
+_TAIL, _TOUCHING = 0.06, 0.3
+# Room at each end, as a share of the range between those ends. Of 7 steps, an end takes what lies within a twelfth.
+_MARGIN = 0.3
 # In radii: the least range of each axis, and the room left round the pose that is held.
 _LEAST, _ROOM = 0.3, 0.02
 
@@ -25,7 +27,7 @@ def fitted_prism(joint: Joint, held: ArrayLike | None = None) -> Prism:
     """
     survey = Survey(joint)
     found, radius, steps = survey.free(), survey.pivots.radius, max(joint.prism.steps, 3)
-    low, high = _bounds(survey, found, steps) if found.raw.any() else joint.prism.bounds
+    low, high = _bounds(survey, found) if found.raw.any() else joint.prism.bounds
     if held is not None:
         translation = np.asarray(held, dtype=float)[3:]
         low, high = np.minimum(low, translation - _ROOM * radius), np.maximum(high, translation + _ROOM * radius)
@@ -35,14 +37,13 @@ def fitted_prism(joint: Joint, held: ArrayLike | None = None) -> Prism:
     return Prism(x, y, z, steps)
 
 
-def _bounds(survey: Survey, found: Sample, steps: int) -> tuple[Floats, Floats]:
+def _bounds(survey: Survey, found: Sample) -> tuple[Floats, Floats]:
     weights = np.interp(found.raw / found.raw.max(), _HIGH, (0, 1))
     best, weights = found.configurations[weights > 0], weights[weights > 0]
     low, high = _ends(best[:, 3:], weights, _TAIL)
-    # A translation within half a step of an end is taken to that end.
-    margin = (high - low) / max(steps - 2, 1) / 2
-    near, far = _ends(survey.touching(best)[:, 3:], weights, 0.5)
-    low, high = np.minimum(low - margin, near), np.maximum(high + margin, far)
+    margin = _MARGIN * (high - low)
+    near, far = _ends(survey.touching(best)[:, 3:], weights, _TOUCHING)
+    low, high = np.minimum(low - margin, near - margin / 2), np.maximum(high + margin, far + margin / 2)
     short = np.maximum(_LEAST * survey.pivots.radius - (high - low), 0) / 2
     return low - short, high + short
 

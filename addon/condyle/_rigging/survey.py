@@ -15,7 +15,7 @@ from .pivots import pivots_of, spread_evenly
 
 _RAYS = 128
 # In radii. The score hardly sees a gap, so the survey takes a joint whose mean ray is longer to have fallen apart.
-WIDEST_GAP = 0.9
+WIDEST_GAP = 0.75
 # In radii: the gaps at which a rotation is first tried, and the spread of each round of trials that follows.
 _GAPS = (0.15, 0.35, 0.6)
 _SPREADS, _TRIALS = (0.2, 0.16, 0.12, 0.09, 0.07, 0.05), 12
