@@ -28,7 +28,7 @@ class Window:
     def __init__(self, profile=None, *, blend=None, size=(1280, 960)):
         self.profile = profile or quick_profile(find_blender())
         self.size = size
-        self._checked = 0
+        self._checked = self.clicks = 0
         with ExitStack() as stack:
             self._folder = Path(stack.enter_context(tempfile.TemporaryDirectory()))
             self._start_display(stack)
@@ -161,6 +161,7 @@ class Window:
 
     def click_at(self, x, y, *, button=1, hold=None):
         """Click a pixel, perhaps holding "ctrl", "shift" or "alt"."""
+        self.clicks += 1
         self.move(x, y)
         if hold:
             self._send("keydown", hold)
@@ -172,6 +173,19 @@ class Window:
     def click_point(self, point, **options):
         """Click in the viewport where a point in world coordinates appears."""
         self.click_at(*self.pixel_of(point), **options)
+
+    def drag_points(self, start, end, *, hold=None):
+        """Drag across the viewport, from where one point of the world appears to where another does."""
+        path = np.linspace(self.pixel_of(start), self.pixel_of(end), 6).round().astype(int)
+        self.move(*path[0])
+        if hold:
+            self._send("keydown", hold)
+        self._send("mousedown", 1)
+        for x, y in path[1:]:
+            self._send("mousemove", x, y)
+        self._send("mouseup", 1)
+        if hold:
+            self._send("keyup", hold)
 
     def key(self, *keys):
         """Press keys by their X names, such as "Return" or "ctrl+z". They go to what is under the pointer."""

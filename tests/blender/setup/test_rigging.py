@@ -9,7 +9,8 @@ import pytest
 import condyle
 from blender import scenes
 from condyle._blender.host import meshes
-from condyle._blender.joint import frames, joints, live, patches, pose, records
+from condyle._blender.joint import frames, joints, live, patches, pose
+from condyle._blender.joint.properties import ROLES
 from condyle._blender.setup import bones, fitting
 from condyle._blender.setup.joints_panel import next_step
 
@@ -25,7 +26,7 @@ def test_raw_ostrich_scans_become_a_working_joint(shared_data, ostrich):
     bpy.ops.condyle.add_joint()
     record = scenes.active()
     assert next_step(record) == "Choose the proximal bone under Bones"
-    for role, (name, click) in zip(records.ROLES, CLICKS.items(), strict=True):
+    for role, (name, click) in zip(ROLES, CLICKS.items(), strict=True):
         bpy.ops.condyle.import_bone(role=role, filepath=str(shared_data / "ostrich_raw" / f"{name}.stl"))
         original = record.bone(role).object
         vertices = scenes.world_vertices(original)

@@ -13,7 +13,7 @@ from . import events, fields, file_state, widgets
 
 TAB = "Condyle"
 # Values for `bl_order`, in the order of work.
-JOINTS, RIGGING, BONES, PATCHES, FRAMES, POSE, SWEEP, RESULTS, STRIDE, BODY = range(10)
+JOINTS, RIGGING, CAUTIONS, BONES, PATCHES, FRAMES, POSE, SWEEP, RESULTS, STRIDE, BODY = range(11)
 
 
 class Panel(bpy.types.Panel):

@@ -3,6 +3,7 @@
 from typing import Any
 
 import blf
+import bpy
 import gpu
 import numpy as np
 from gpu_extras.batch import batch_for_shader
@@ -10,6 +11,19 @@ from gpu_extras.batch import batch_for_shader
 from ..._arrays import Floats
 
 BACKGROUND, TEXT, QUIET = (0.09, 0.09, 0.1, 0.98), (0.92, 0.92, 0.92, 1), (0.65, 0.65, 0.65, 1)
+
+
+def view_axes() -> Floats:
+    """The right, up and backward of the viewport that is being drawn, as rows in the world."""
+    context: Any = bpy.context
+    return np.array(context.region_data.view_matrix)[:3, :3]
+
+
+def pixels_of(points: Floats) -> Floats:
+    """Where (n, 3) points of the world appear in that viewport; NaN behind the eye."""
+    context: Any = bpy.context
+    x, y, _, w = np.array(context.region_data.perspective_matrix) @ np.c_[points, np.ones(len(points))].T
+    return (np.c_[x, y] / np.where(w > 0, w, np.nan)[:, None] + 1) / 2 * (context.region.width, context.region.height)
 
 
 def shader() -> Any:

@@ -91,7 +91,7 @@ def group(kind: type[_Group]) -> _Group:
     return pointer(kind)
 
 
-def groups(kind: type["Group"]) -> Any:
+def groups(kind: Any) -> Any:
     return _declared(bpy.props.CollectionProperty, "", "", {"type": kind})
 
 

@@ -11,7 +11,7 @@ from ..._arrays import Floats
 from ..._errors import CondyleError
 from ..._joints.pose import nearest_rigid
 from ..host import meshes, modes
-from . import frames, records
+from . import frames, patches, records
 from .armatures import (
     JOINT,
     RIG,
@@ -192,3 +192,12 @@ def _prepare(record: CondyleJoint, swing: Any, mobile: Any) -> None:
     turning = records.turning(record)
     swing.lock_location, swing.lock_rotation = (True, True, True), (True, True, not turning)
     mobile.lock_rotation = (False, False, turning)
+
+
+def remove(record: CondyleJoint) -> None:
+    """A joint with its patches and pose bones. No mesh moves."""
+    dismantle(record)
+    # A duplicate of the joint may share its marks.
+    if sum(records.is_joint(obj) and CondyleJoint.of(obj).key == record.key for obj in bpy.data.objects) == 1:
+        patches.erase(record)
+    bpy.data.objects.remove(record.id_data)

@@ -13,8 +13,9 @@ from ..._errors import CondyleError, CondyleWarning
 from ..._geometry.mesh import Mesh
 from ..._joints.bone import Bone
 from ..._joints.joint import Joint
+from ..._rigging.cautions import patch_label
 from ..host import file_state, meshes
-from . import calibrations, frames, records
+from . import calibrations, frames, provenance, records
 from .frames import PlacedBone
 from .properties import ROLES, CondyleJoint
 
@@ -61,7 +62,8 @@ def joint_of(record: CondyleJoint, depsgraph: Any = None, bones: tuple[PlacedBon
     patches = [patches_of(record, bone, depsgraph) for bone in bones]
     choices = {key: getattr(record, key) for key in ("kind", "side", "rays_from", "viability", "formula")}
     shape = (*choices.values(), *(bone.framing for bone in bones), *(tuple(each.items()) for each in patches))
-    key = shape, record.prism, records.name_of(record), record.unit, record.calibration
+    key: tuple[Any, ...] = shape, record.prism, records.name_of(record), record.unit, record.calibration, record.rigging
+    key += tuple(record.bone(role).unoriented for role in ROLES)
     kept = _kept_for(record)
     if kept.joint is None or kept.key != key:
         proximal, distal = (Bone(b.mesh, each, b.framing.matrix) for b, each in zip(bones, patches, strict=True))
@@ -72,6 +74,7 @@ def joint_of(record: CondyleJoint, depsgraph: Any = None, bones: tuple[PlacedBon
             distal=distal,
             prism=frames.prism_of(record, bones[0]),
             calibration=records.calibration_of(record),
+            rigging=provenance.current(record, patches, bones[0].framing.scale),
             **choices,
         )
         kept.joint = calibrations.carried(record, joint, kept.joint, lambda: _as_framed(record, bones, depsgraph))
@@ -111,8 +114,9 @@ def patches_of(record: CondyleJoint, bone: PlacedBone, depsgraph: Any) -> dict[s
     return found
 
 
-def patch_label(role: str, name: str) -> str:
-    return f"the {role} patch" if name == "patch" else f"the {role} {name} patch"
+def both_patches(record: CondyleJoint) -> list[dict[str, Mesh]]:
+    depsgraph = meshes.current_depsgraph()
+    return [patches_of(record, bone, depsgraph) for bone in frames.both(record, depsgraph)]
 
 
 def patch_of(record: CondyleJoint, bone: PlacedBone, name: str, depsgraph: Any) -> Mesh | None:

@@ -20,7 +20,7 @@ from .properties import ROLES, CondyleJoint
 _REST = 0.25
 # For each joint; about 4 MB.
 _RAYS_KEPT = 64_000
-_SETTINGS = ("version", "kind", "side", "unit", "one_patch", "rays_from", "viability", "formula", "prism")
+_SETTINGS = ("version", "kind", "side", "unit", "one_patch", "rays_from", "viability", "formula", "prism", "rigging")
 
 
 @dataclass(frozen=True, eq=False)
@@ -109,7 +109,13 @@ def _signature(record: CondyleJoint) -> tuple[Any, ...]:
     slots = [record.bone(role) for role in ROLES]
     pointers = [obj and obj.session_uid for s in slots for obj in (s.object, s.medial, s.lateral, s.patch)]
     settings = [getattr(record, name) for name in _SETTINGS]
-    return (*settings, record.calibration, record.id_data.name, *pointers, *(slot.frame for slot in slots))
+    return (
+        *settings,
+        record.calibration,
+        record.id_data.name,
+        *pointers,
+        *((slot.frame, slot.unoriented) for slot in slots),
+    )
 
 
 def _work_out(record: CondyleJoint, depsgraph: Any, last: _Last, wait: bool) -> JointState:

@@ -18,7 +18,7 @@ from ..._arrays import Floats
 from ..._errors import CondyleError
 from ..._joints.pose import prism_matrices
 from ..host import file_state
-from . import display, drawing, frames, joints, live, readout, records
+from . import display, drawing, frames, joints, live, provenance, readout, records
 from .display import CondyleDisplay
 from .live import JointState
 from .properties import ROLES, CondyleJoint
@@ -112,7 +112,7 @@ def _draw_rays(state: JointState, show: CondyleDisplay) -> None:
 def _draw_frames(state: JointState, show: CondyleDisplay) -> None:
     for bone, length in zip(state.bones, _axis_lengths(state), strict=True):
         with _space(bone.placement @ bone.framing.carry):
-            for fit in bone.framing.stored.fits if show.fits else ():
+            for fit in bone.framing.stored.fits if _shows_fits(state, show) else ():
                 _lines(drawing.fit_lines(fit), drawing.FIT, 1)
         with _space(bone.world_frame):
             for axis, colour in zip(np.eye(3), drawing.AXES, strict=True) if show.frames else ():
@@ -122,6 +122,11 @@ def _draw_frames(state: JointState, show: CondyleDisplay) -> None:
         colour = drawing.OUTSIDE if state.outside_prism else drawing.PRISM
         with _space(state.bones[0].world_frame):
             _lines(drawing.prism_lines(state.joint.prism) @ turn.T, colour, 1)
+
+
+def _shows_fits(state: JointState, show: CondyleDisplay) -> bool:
+    """Not those of patches that have changed since."""
+    return show.fits and not (state.joint.rigging and state.joint.rigging.patches_digest == provenance.CHANGED)
 
 
 def _reach(state: JointState) -> float:
@@ -157,7 +162,7 @@ def _labels(state: JointState, show: CondyleDisplay) -> Iterator[tuple[Floats, s
     """Points in the world, each with its text."""
     for name, axis in zip("XYZ", np.eye(3), strict=True) if show.frames else ():
         yield state.bones[0].world_frame @ np.r_[_axis_lengths(state)[0] * axis, 1], name
-    for bone, end in zip(state.bones, (np.argmax, np.argmin), strict=True) if show.fits else ():
+    for bone, end in zip(state.bones, (np.argmax, np.argmin), strict=True) if _shows_fits(state, show) else ():
         up = np.array(bpy.context.region_data.view_matrix)[1]  # type: ignore[union-attr]
         for fit in bone.framing.stored.fits:
             lines = drawing.fit_lines(fit)

@@ -6,10 +6,12 @@ from typing import Any
 
 import numpy as np
 from mathutils import Euler, Matrix
+from scipy.spatial import cKDTree
 
-from ..._arrays import Floats
+from ..._arrays import Floats, dot
 from ..._errors import CondyleError, warn
-from ..._joints.pose import configurations_of, nearest_rigid, wrapped
+from ..._geometry.mesh import joined
+from ..._joints.pose import configurations_of, matrices, nearest_rigid, wrapped
 from ..host import keys, meshes, saving
 from . import armatures, building, frames, joints, records
 from .frames import PlacedBone
@@ -19,6 +21,8 @@ from .properties import CondyleJoint
 _NOISE = 1e-5
 # Bones that are abducted or twisted further than this, in degrees, lie so by chance.
 _ARTICULATED = 45
+# Patches meet when this share of the distal one faces the other across less than that share of their size.
+_FACING, _CLOSE = 0.2, 0.15
 
 
 def configuration_of(
@@ -109,11 +113,25 @@ def best_configuration(record: CondyleJoint, rotation: Floats) -> Floats | None:
     return np.r_[rotation, best.configurations[0, 3:]] if best.viable[0] else None
 
 
+def lies_articulated(record: CondyleJoint) -> bool:
+    """Whether the bones lie as they might in life: near the prism, or with their patches close and facing."""
+    joint, now = joints.joint_of(record), configuration_of(record)
+    if np.abs(wrapped(now[1:3])).max() >= _ARTICULATED:
+        return False
+    fixed, mobile = (joined(*bone.patches) for bone in joint.in_frames)
+    mobile = mobile.transformed(matrices(now, turning=joint.turning))
+    gaps, nearest = cKDTree(fixed.vertices).query(mobile.vertices)
+    close = (gaps < _CLOSE * min(fixed.size, mobile.size)) & (
+        dot(fixed.vertex_normals[nearest], mobile.vertex_normals) < -0.5
+    )
+    return bool(joint.prism.widened().contains(now[3:]) or close.mean() > _FACING)
+
+
 def articulate(record: CondyleJoint) -> None:
     """Pose a joint straight and viable, unless its bones lie articulated already."""
-    prism, now, rotation = joints.joint_of(record).prism, configuration_of(record), straight(record)
-    if prism.widened().contains(now[3:]) and np.abs(wrapped(now[1:3])).max() < _ARTICULATED:
+    if lies_articulated(record):
         return
+    prism, rotation = joints.joint_of(record).prism, straight(record)
     # The prism's middle line is tried first, as the whole of it takes seconds on a large joint.
     line = np.tile(np.r_[rotation, prism.bounds.mean(axis=0)], (prism.steps, 1))
     line[:, 3] = np.linspace(*prism.x, prism.steps)

@@ -46,6 +46,10 @@ def _units(_record: Any, _context: Any, _entered: str) -> tuple[str, ...]:
     return UNITS
 
 
+def unit_field() -> str:
+    return fields.text("Unit", "What one Blender unit of these meshes is", default="mm", search=_units)
+
+
 def _mesh_pointer(name: str, description: str) -> Any:
     return fields.pointer(bpy.types.Object, name, description, poll=_is_mesh, update=file_state.note_edit)
 
@@ -59,6 +63,8 @@ class CondyleBone(fields.Group):
     lateral = _mesh_pointer("Lateral", "A separate mesh to use as the lateral patch")
     patch = _mesh_pointer("Patch", "A separate mesh to use as the patch")
     frame = fields.text(options={"HIDDEN"})
+    # Set while nothing has told which of the two patches is medial.
+    unoriented = fields.flag(options={"HIDDEN"})
 
 
 class CondyleJoint(fields.Group):
@@ -69,7 +75,7 @@ class CondyleJoint(fields.Group):
     key = fields.text(options={"HIDDEN"})
     kind = fields.choice("Kind", items=KINDS, default="mtp")
     side = fields.choice("Side", items=SIDES)
-    unit = fields.text("Unit", "What one Blender unit of these meshes is", default="mm", search=_units)
+    unit = unit_field()
     one_patch = fields.flag("One Patch per Bone", "The hinge has one pair of surfaces")
     rays_from = fields.choice("Rays From", items=ROLE_ITEMS, default="distal")
     viability = fields.choice("Viability", items=_VIABILITIES)
@@ -78,6 +84,8 @@ class CondyleJoint(fields.Group):
     distal = fields.group(CondyleBone)
     prism = fields.text(options={"HIDDEN"})
     calibration = fields.text(options={"HIDDEN"})
+    rigging = fields.text(options={"HIDDEN"})
+    review = fields.text(options={"HIDDEN"})
 
     def bone(self, role: str) -> CondyleBone:
         return self.proximal if role == "proximal" else self.distal

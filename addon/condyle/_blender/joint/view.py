@@ -1,5 +1,6 @@
 """Pointing the viewport at bones, whose size in Blender units may be anything from 0.001 to 1,000."""
 
+import json
 from typing import Any
 
 import bpy
@@ -8,7 +9,7 @@ from mathutils import Matrix
 
 from ..._arrays import Floats, unit
 from ..._joints.conventions import distal_sign
-from ..host import meshes
+from ..host import fields, meshes
 from . import frames, joints, records
 from .properties import ROLES, CondyleJoint
 
@@ -16,11 +17,13 @@ from .properties import ROLES, CondyleJoint
 _OBLIQUE = unit(np.array([0.1, 0.35, 1.0]))
 # A view nearer to the vertical than this cosine has no level.
 _STEEP = 0.98
+PROPERTIES = {"Scene.condyle_hidden": fields.text(options={"HIDDEN"})}
 
 
 def show_joint(record: CondyleJoint) -> None:
     """From the side, and level, so that the view orbits as usual."""
     bones = [records.bone_object(record, role) for role in ROLES]
+    reveal()
     for obj in bones:
         obj.hide_set(False)
     depsgraph = meshes.current_depsgraph()
@@ -33,6 +36,26 @@ def show_joint(record: CondyleJoint) -> None:
     # A little to the right of the joint, as the sidebar covers that side.
     look(centre + 0.3 * size * right, 1.5 * size, np.c_[right, np.cross(toward, right), toward], proximal.mesh.size)
     _hide_startup_cube(centre, size)
+
+
+def isolate(obj: Any) -> None:
+    """Hide every other object of the view layer, until `reveal`."""
+    reveal()
+    context: Any = bpy.context
+    others = [each for each in context.view_layer.objects if each != obj and each.visible_get()]
+    for each in others:
+        each.hide_set(True)
+    obj.hide_set(False)
+    context.scene.condyle_hidden = json.dumps([each.name for each in others])
+
+
+def reveal() -> None:
+    """Show again what `isolate` hid."""
+    context: Any = bpy.context
+    for name in json.loads(context.scene.condyle_hidden or "[]"):
+        if obj := context.view_layer.objects.get(name):
+            obj.hide_set(False)
+    context.scene.property_unset("condyle_hidden")
 
 
 def show_objects(objects: list[Any]) -> None:

@@ -7,8 +7,7 @@ import bpy
 import numpy as np
 from scipy.spatial import cKDTree
 
-from ..._errors import CondyleError
-from ..._files.meshes.mesh_file import read_mesh
+from ..._files.meshes.mesh_file import SUFFIXES, read_mesh
 from ..._geometry.checks import METRES, Defect, check_bone
 from ..._geometry.cleanup import clean_bone
 from ..._geometry.mesh import Mesh
@@ -16,20 +15,23 @@ from ..host import meshes
 from ..joint import armatures, frames, patches, records
 from ..joint.properties import ROLES, CondyleJoint
 
+PATTERNS = ";".join(f"*{suffix}" for suffix in SUFFIXES)
 # Few bones are under this many millimetres long, and few over this many metres.
 _METRES_BELOW = 2.5
 
 
+def read_scan(path: Path) -> Mesh:
+    mesh = read_mesh(path, whole_bone=True)
+    if path.suffix.lower() not in (".stl", ".glb"):
+        return mesh
+    # These formats repeat a vertex for every face, or at every seam.
+    vertices, renumber = np.unique(mesh.vertices, axis=0, return_inverse=True)
+    return Mesh(vertices, renumber.ravel()[mesh.faces])
+
+
 def import_scan(record: CondyleJoint, role: str, path: Path) -> Any:
-    mesh = read_mesh(path)
-    if not len(mesh.faces):
-        raise CondyleError(f"{path} has no faces")
-    if path.suffix.lower() == ".stl":
-        # The format repeats each vertex for every face that uses it.
-        vertices, renumber = np.unique(mesh.vertices, axis=0, return_inverse=True)
-        mesh = Mesh(vertices, renumber.ravel()[mesh.faces])
-    obj = meshes.create_object(record.id_data.users_collection[0], path.stem, mesh)
-    record.bone(role).object = obj
+    mesh = read_scan(path)
+    obj = record.bone(role).object = meshes.create_object(record.id_data.users_collection[0], path.stem, mesh)
     if record.bone(records.other_role(role)).object is None:
         record.unit = likely_unit(mesh.size)
     return obj

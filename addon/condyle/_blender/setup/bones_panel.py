@@ -14,12 +14,12 @@ from . import bones
 
 
 class CONDYLE_OT_import_bone(ui.JointOperator, ImportHelper):  # type: ignore[misc]
-    """Read a PLY, OBJ or STL scan as this bone, and check it"""
+    """Read a scan as this bone, and check it"""
 
     bl_idname, bl_label = "condyle.import_bone", "Import Scan"
     role = ui.role_property()
     filepath = fields.path()
-    filter_glob = fields.text(default="*.ply;*.obj;*.stl", options={"HIDDEN"})
+    filter_glob = fields.text(default=bones.PATTERNS, options={"HIDDEN"})
 
     def run(self, context: Any) -> str:
         record = records.required(context.scene)
@@ -60,7 +60,7 @@ class CONDYLE_OT_clean_bone(ui.JointOperator):
 
 
 class CONDYLE_OT_show_bone(ui.JointOperator):
-    """Bring this bone into view and hide the other, or show both again"""
+    """Bring this bone into view and hide everything else, or show all again"""
 
     bl_idname, bl_label = "condyle.show_bone", "Show Bone"
     role = fields.choice("Bone", items=[*ROLE_ITEMS, ("both", "Both", "Both bones", 2)])
@@ -72,14 +72,17 @@ class CONDYLE_OT_show_bone(ui.JointOperator):
             raise CondyleError("a bone is not in this view layer")
         if context.object not in wanted:
             modes.leave_edit_mode()
-        for obj in (record.bone(role).object for role in ROLES):
-            if obj and obj.name in context.view_layer.objects:
-                obj.hide_set(obj not in wanted)
+        view.reveal()
+        for obj in wanted:
+            obj.hide_set(False)
+        if self.role != "both":
+            view.isolate(wanted[0])
         view.show_objects(wanted)
 
 
 class CONDYLE_PT_bones(ui.JointPanel):
     bl_label, bl_order = "Bones", base.BONES
+    bl_options = {"DEFAULT_CLOSED"}
 
     def draw_joint(self, context: Any, layout: Any, record: CondyleJoint) -> None:
         column = widgets.form(layout, record, "kind")

@@ -2,11 +2,13 @@
 
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
-from dataclasses import asdict
+from dataclasses import asdict, replace
+from functools import partial
 from typing import Any
 
 import bpy
 import numpy as np
+from mathutils import Matrix
 
 from ..._arrays import Floats
 from ..._errors import CondyleError, warn
@@ -14,20 +16,30 @@ from ..._geometry.mesh import Mesh
 from ..._joints.bone import Bone
 from ..._joints.conventions import flipped_frame
 from ..._joints.joint import Joint
-from ..._joints.pose import matrices, nearest_rigid
+from ..._joints.pose import configurations_of, matrices, nearest_rigid
 from ..._joints.prism import Prism
-from ..._rigging.frames import Anatomy, FittedFrames, fit_frames
-from ..host import meshes
-from ..joint import armatures, frames, joints, pose, records
+from ..._joints.rigging import Rigging
+from ..._rigging.anatomy import Fit
+from ..._rigging.cautions import residuals_of, rig_cautions
+from ..._rigging.frames import Anatomy, fit_frames
+from ..._rigging.pivots import pivots_of
+from ..._rigging.prisms import fitted_prism
+from ..._version import VERSION
+from ..host import events, meshes, tasks
+from ..joint import armatures, frames, joints, pose, provenance, records
 from ..joint.frames import PlacedBone
 from ..joint.properties import ROLES, CondyleJoint
 
 # Where nothing can be fitted, the prism reaches this share of the patch's size from the present translation.
 _BOX = 0.1
+PANEL = "joint"
 
 
-def fit(record: CondyleJoint, own: Mapping[str, Floats] | None = None) -> None:
-    """Fit the prism and each frame that is not among `own`, which are in bone coordinates; then rig and seat."""
+def fit(record: CondyleJoint, own: Mapping[str, Floats] | None = None) -> str | None:
+    """Fit each frame that is not among `own`, which are in bone coordinates, and a first prism; then rig the joint.
+
+    Bones that lie articulated stay as they are, and the prism holds them. Others are seated, and the answer says so.
+    """
     depsgraph, own = meshes.current_depsgraph(), own or {}
     bones = frames.both(record, depsgraph)
     anatomies = [_anatomy(record, bone, own.get(bone.role), depsgraph) for bone in bones]
@@ -35,21 +47,78 @@ def fit(record: CondyleJoint, own: Mapping[str, Floats] | None = None) -> None:
         fitted, placed = None, [own[role] for role in ROLES]
         prism = _prism_for(record, bones, anatomies)
     else:
-        fitted = fit_frames(record.kind, record.side, *anatomies)
+        fitted = fit_frames(record.kind, record.side, anatomies[0], anatomies[1])
         placed, prism = [fitted.proximal, fitted.distal], fitted.prism
     proximal, distal = (Bone(each.mesh, each.patches, frame) for each, frame in zip(anatomies, placed, strict=True))
-    settings: dict[str, Any] = {
-        "name": records.name_of(record),
-        "kind": record.kind,
-        "side": record.side,
-        "unit": record.unit,
+    settings: dict[str, Any] = {key: getattr(record, key) for key in ("kind", "side", "unit", "rays_from")}
+    joint = Joint(name=records.name_of(record), proximal=proximal, distal=distal, prism=prism, **settings)
+    # This refuses unfit geometry too, before anything is stored.
+    wrong_way = any(caution.kind == "rays_from" for caution in rig_cautions(joint))
+    first = not frames.has_frames(record)
+    if first and wrong_way and record.rays_from == "distal":
+        record.rays_from = "proximal"
+        warn("rays now start from the proximal bone, whose surface is the concave one")
+    _store(record, bones, placed, prism, [stored_fits(fitted.fits if fitted else (), role) for role in ROLES])
+    old, articulated = provenance.stored(record) or Rigging(), pose.lies_articulated(record)
+    # After the first fit the pose is the sliders', and no longer that of the scans.
+    scanned = tuple(pose.configuration_of(record)) if first and articulated else old.scanned
+    made: dict[str, Any] = {
+        "method": old.method or "marked",
+        "condyle_version": VERSION,
+        "residuals": residuals_of(joint, pivots_of(joint)),
     }
-    Joint(proximal=proximal, distal=distal, prism=prism, **settings).in_frames  # noqa: B018 (refuse before storing)
-    for bone, frame in zip(bones, placed, strict=True):
-        frames.store(record, bone, frame, _fits(fitted, bone.role))
-    record.prism = records.encoded(prism)
-    if _rigged(record):
-        pose.articulate(record)
+    oriented = old.oriented if fitted is None or len(joint.patch_names) == 1 else True
+    provenance.store(
+        record,
+        replace(old, scanned=scanned, oriented=oriented, doubts=(), **made),
+        [each.patches for each in anatomies],
+    )
+    for role in own:
+        record.bone(role).unoriented = False
+    if scanned:
+        record.prism = records.encoded(_holding(prism, np.array(scanned[3:])))
+    if not _rigged(record) or articulated:
+        return None
+    _seat(record)
+    return "The bones did not lie articulated, so the distal one was posed straight"
+
+
+def size_prism(record: CondyleJoint) -> None:
+    """From where the bones touch and seat. That takes the compiled engine, so it is done in the background."""
+    joint, uid = joints.joint_of(record), record.id_data.session_uid
+
+    def finish(prism: Prism) -> None:
+        if (found := records.by_uid(uid)) and joints.joint_of(found).fingerprint == joint.fingerprint:
+            frames.set_prism(found, prism, meshes.current_depsgraph())
+            events.push_undo("Size Prism")
+
+    tasks.start(
+        PANEL, sizing(record), partial(fitted_prism, joint, joint.rigging.scanned if joint.rigging else None), finish
+    )
+
+
+def sizing(record: CondyleJoint) -> str:
+    """The label of the task that sizes this joint's prism."""
+    return f"Sizing the prism of {records.name_of(record)}"
+
+
+def _holding(prism: Prism, translation: Floats) -> Prism:
+    x, y, z = zip(np.minimum(prism.bounds[0], translation), np.maximum(prism.bounds[1], translation), strict=True)
+    return Prism(x, y, z, prism.steps)
+
+
+def _seat(record: CondyleJoint) -> None:
+    """Bones farther down the chain that have no rig yet go along, so that they keep the pose they were scanned in."""
+    below, others = [record.distal.object], records.in_scene(bpy.context.scene)
+    for obj in below:
+        below += [r.distal.object for r in others if r.proximal.object == obj and r.distal.object not in (None, *below)]
+    loose = [obj for obj in below[1:] if obj.parent is None or armatures.is_carried(obj)]
+    before = [meshes.world_matrix(obj, meshes.current_depsgraph()) for obj in (below[0], *loose)]
+    pose.articulate(record)
+    shift = meshes.world_matrix(below[0], meshes.current_depsgraph()) @ np.linalg.inv(before[0])
+    for obj, world in zip(loose, before[1:], strict=True):
+        if np.array_equal(meshes.world_matrix(obj, meshes.current_depsgraph()), world):
+            obj.matrix_world = Matrix((shift @ world).tolist())
 
 
 def frame_from(record: CondyleJoint, role: str, obj: Any, bone_name: str = "") -> Floats:
@@ -72,7 +141,7 @@ def flip(record: CondyleJoint, role: str, axis: str) -> None:
     bones = frames.both(record, depsgraph)
     placed = [flipped_frame(b.framing.matrix, axis) if b.role == role else b.framing.matrix for b in bones]
     anatomies = [_anatomy(record, bone, frame, depsgraph) for bone, frame in zip(bones, placed, strict=True)]
-    _replace(record, bones, placed, _prism_for(record, bones, anatomies))
+    set_frames(record, bones, placed, _prism_for(record, bones, anatomies))
 
 
 def nudge(record: CondyleJoint, role: str, degrees: Sequence[float], offset: Sequence[float]) -> None:
@@ -82,7 +151,7 @@ def nudge(record: CondyleJoint, role: str, degrees: Sequence[float], offset: Seq
     if not np.isfinite(change).all():
         raise CondyleError("a nudge must be finite numbers")
     placed = [bone.framing.matrix @ change if bone.role == role else bone.framing.matrix for bone in bones]
-    _replace(record, bones, placed, frames.prism_of(record, bones[0]))
+    set_frames(record, bones, placed, frames.prism_of(record, bones[0]))
 
 
 def fits_of(bone: PlacedBone) -> list[dict[str, Any]]:
@@ -96,11 +165,34 @@ def fits_of(bone: PlacedBone) -> list[dict[str, Any]]:
     return found
 
 
-def _replace(record: CondyleJoint, bones: Sequence[PlacedBone], placed: Sequence[Floats], prism: Prism) -> None:
-    for bone, frame in zip(bones, placed, strict=True):
-        frames.store(record, bone, frame, fits_of(bone))
-    record.prism = records.encoded(prism)
+def set_frames(record: CondyleJoint, bones: Sequence[PlacedBone], placed: Sequence[Floats], prism: Prism) -> None:
+    """Put new frames on the two bones, which keep their fits and do not move."""
+    _store(record, bones, placed, prism, [fits_of(bone) for bone in bones])
     _rigged(record)
+
+
+def _store(
+    record: CondyleJoint, bones: Sequence[PlacedBone], placed: Sequence[Floats], prism: Prism, fits: Sequence[Any]
+) -> None:
+    if (rigging := provenance.stored(record)) and rigging.scanned:
+        provenance.store(record, replace(rigging, scanned=_in_new_frames(record, rigging.scanned, bones, placed)))
+    for bone, frame, own in zip(bones, placed, fits, strict=True):
+        frames.store(record, bone, frame, own)
+    record.prism = records.encoded(prism)
+
+
+def _in_new_frames(
+    record: CondyleJoint, configuration: Sequence[float], bones: Sequence[PlacedBone], placed: Sequence[Floats]
+) -> tuple[float, ...] | None:
+    """The numbers of the same pose between other frames; None if a bone has lost its old frame."""
+    try:
+        fixed, mobile = (bone.framing.inverse @ frame for bone, frame in zip(bones, placed, strict=True))
+    except CondyleError:
+        return None
+    old = matrices(
+        np.multiply(configuration, np.repeat([1, bones[0].framing.scale], 3)), turning=records.turning(record)
+    )
+    return tuple(configurations_of(np.linalg.inv(fixed) @ old @ mobile, turning=records.turning(record)))
 
 
 def _rigged(record: CondyleJoint) -> bool:
@@ -118,13 +210,13 @@ def _anatomy(record: CondyleJoint, bone: PlacedBone, frame: Floats | None, depsg
     return Anatomy(bone.mesh, joints.patches_of(record, bone, depsgraph), far_patches(record, bone.role), frame)
 
 
-def far_patches(record: CondyleJoint, role: str) -> dict[str, Mesh]:
-    """The patches at the bone's other end, if exactly one joint has them all."""
+def far_patches(record: CondyleJoint, role: str, *, sure: bool = False) -> dict[str, Mesh]:
+    """The patches at the bone's other end, if exactly one joint has them all, and with `sure` knows their names."""
     depsgraph, other_role, found = meshes.current_depsgraph(), records.other_role(role), []
     for other in records.in_scene(bpy.context.scene):
         if other != record and other.bone(other_role).object == record.bone(role).object:
             with suppress(CondyleError):
-                if records.turning(other):
+                if records.turning(other) and not (sure and other.bone(other_role).unoriented):
                     found.append(joints.patches_of(other, frames.placed(other, other_role, depsgraph), depsgraph))
     return found[0] if len(found) == 1 else {}
 
@@ -132,7 +224,7 @@ def far_patches(record: CondyleJoint, role: str) -> dict[str, Mesh]:
 def _prism_for(record: CondyleJoint, bones: Sequence[PlacedBone], anatomies: Sequence[Anatomy]) -> Prism:
     """For two given frames."""
     try:
-        return fit_frames(record.kind, record.side, *anatomies).prism
+        return fit_frames(record.kind, record.side, anatomies[0], anatomies[1]).prism
     except CondyleError:
         if records.turning(record):
             raise
@@ -143,6 +235,6 @@ def _prism_for(record: CondyleJoint, bones: Sequence[PlacedBone], anatomies: Seq
     return Prism(x, y, z)
 
 
-def _fits(fitted: FittedFrames | None, role: str) -> list[dict[str, Any]]:
-    shapes = [each.shape for each in fitted.fits if each.role == role] if fitted else []
-    return [{"shape": type(shape).__name__.lower(), **asdict(shape)} for shape in shapes]
+def stored_fits(fits: Sequence[Fit], role: str) -> list[dict[str, Any]]:
+    """One bone's shapes, as a stored frame holds them."""
+    return [{"shape": type(each.shape).__name__.lower(), **asdict(each.shape)} for each in fits if each.role == role]

@@ -1,21 +1,22 @@
 """The Frames panel: fits, the user's own frames, corrections by hand, and the prism."""
 
+from contextlib import suppress
 from math import degrees
 from typing import Any
 
 from ..._errors import CondyleError
 from ..host import base, fields, modes, widgets
-from ..joint import armatures, frames, joints, pose, records, ui, view
+from ..joint import armatures, frames, joints, pose, provenance, records, ui, view
 from ..joint.display import CondyleDisplay
-from ..joint.properties import ROLES, CondyleJoint
+from ..joint.properties import ROLE_ITEMS, ROLES, CondyleJoint
 from ..joint.sliders import CondylePrismFields
-from . import fitting
+from . import fitting, orienting
 
 _MEASURES = {"radius": "Radius", "height": "Height", "rms": "Residual (rms)"}
 
 
 class CONDYLE_OT_fit_frames(ui.JointOperator):
-    """Fit both frames and the prism to the patches, build the rig, and seat the distal bone"""
+    """Fit both frames to the patches, build the rig, and size the prism from the bones"""
 
     bl_idname, bl_label = "condyle.fit_frames", "Fit Frames"
 
@@ -29,12 +30,14 @@ class CONDYLE_OT_fit_frames(ui.JointOperator):
             return widgets.sentence(error)
         return None
 
-    def run(self, context: Any) -> None:
+    def run(self, context: Any) -> str | None:
         record = records.required(context.scene)
         modes.leave_edit_mode()
-        fitting.fit(record)
+        done = fitting.fit(record)
+        fitting.size_prism(record)
         CondyleDisplay.of(context.scene).fits = True
         view.show_joint(record)
+        return done
 
 
 class CONDYLE_OT_take_frames(ui.JointOperator):
@@ -118,6 +121,48 @@ class CONDYLE_OT_build_rig(_FramedOperator):
         pose.build_rig([records.required(context.scene)])
 
 
+class CONDYLE_OT_size_prism(_FramedOperator):
+    """Size the prism from where the bones touch and seat through their range. It holds the pose of the scans too"""
+
+    bl_idname, bl_label = "condyle.size_prism", "Size from Bones"
+
+    def run(self, context: Any) -> None:
+        fitting.size_prism(records.required(context.scene))
+
+
+class CONDYLE_OT_scanned_pose(_FramedOperator):
+    """Pose the joint as its scans lay"""
+
+    bl_idname, bl_label = "condyle.scanned_pose", "Scanned Pose"
+
+    @classmethod
+    def obstacle(cls, context: Any) -> str | None:
+        if reason := super().obstacle(context):
+            return reason
+        with suppress(CondyleError):
+            if (rigging := provenance.stored(records.required(context.scene))) and rigging.scanned:
+                return None
+        return "The scans did not lie articulated"
+
+    def run(self, context: Any) -> None:
+        record = records.required(context.scene)
+        if (rigging := joints.joint_of(record).rigging) and rigging.scanned:
+            pose.set_configuration(record, rigging.scanned)
+
+
+class CONDYLE_OT_turn_over(_FramedOperator):
+    """Mend a wrong dorsal side: exchange dorsal with plantar, and so medial with lateral"""
+
+    bl_idname, bl_label = "condyle.turn_over", "Turn Over"
+    bones = fields.choice(
+        "Bones", items=[("all", "Whole Chain", "Every bone that is joined to these", 2), *ROLE_ITEMS], default="all"
+    )
+
+    def run(self, context: Any) -> None:
+        modes.leave_edit_mode()
+        orienting.turn_over(records.required(context.scene), None if self.bones == "all" else self.bones)
+
+
 class CONDYLE_PT_frames(ui.JointPanel):
     bl_label, bl_order = "Frames", base.FRAMES
     bl_options = {"DEFAULT_CLOSED"}
@@ -131,6 +176,13 @@ class CONDYLE_PT_frames(ui.JointPanel):
             return
         if armatures.controls_of(record) is None:
             layout.operator("condyle.build_rig", icon="ARMATURE_DATA")
+        row = layout.row(align=True)
+        row.operator("condyle.turn_over", icon="FILE_REFRESH").bones = "all"
+        row.operator_menu_enum("condyle.turn_over", "bones", text="", icon="DOWNARROW_HLT")
+        layout.operator("condyle.scanned_pose", icon="LOOP_BACK")
+        if provenance.is_stale(record, joints.both_patches(record)):
+            widgets.wrapped(layout, context, "The patches have changed since; fit the frames again.", icon="ERROR")
+            return
         fits = [
             (b.role, fit) for b in frames.both(record, context.evaluated_depsgraph_get()) for fit in fitting.fits_of(b)
         ]
@@ -176,3 +228,4 @@ class CONDYLE_PT_prism(_FramedPanel):
             row.label(text=f"t{axis}")
             row.row(align=True).prop(prism, axis, text="")
         layout.prop(prism, "steps")
+        layout.operator("condyle.size_prism")

@@ -9,9 +9,9 @@ from ..._errors import CondyleError
 from ..._files.joint_file import load_joint, save_joint
 from ..._samples.joints import SAMPLES
 from ..host import base, events, fields, modes, widgets
-from ..joint import building, importing, joints, live, patches, records, ui, view
+from ..joint import building, importing, joints, live, records, ui, view
 from ..joint.properties import CondyleJoint
-from . import bones
+from . import bones, reviews
 
 
 class CONDYLE_OT_load_sample(base.Operator):
@@ -50,27 +50,27 @@ class CONDYLE_OT_remove_joint(ui.JointOperator):
     bl_idname, bl_label = "condyle.remove_joint", "Remove Joint"
 
     def run(self, context: Any) -> None:
-        record: Any = records.active(context.scene)
         modes.leave_edit_mode()
-        building.dismantle(record)
-        # A duplicate of the joint may share its marks.
-        if sum(records.is_joint(obj) and CondyleJoint.of(obj).key == record.key for obj in bpy.data.objects) == 1:
-            patches.erase(record)
-        bpy.data.objects.remove(record.id_data)
+        if record := records.active(context.scene):
+            building.remove(record)
 
 
 class CONDYLE_OT_import_joint(base.Operator, ImportHelper):  # type: ignore[misc]
-    """Add the joint of a joint file. Frames and translations that it leaves out are fitted"""
+    """Add the joint of a joint file, or all those of a folder as one foot. Frames that are left out are fitted"""
 
     bl_idname, bl_label = "condyle.import_joint", "Import Joint"
     filepath = fields.path()
     filter_glob = fields.text(default="*.toml", options={"HIDDEN"})
 
     def run(self, context: Any) -> str:
-        joint = load_joint(base.chosen_path(self))
-        (record,) = importing.add_joints(context.scene, joint.name, [joint])
-        view.show_joint(record)
-        return f"Imported {records.name_of(record)}"
+        path = base.chosen_path(self)
+        files = sorted([*path.glob("*.toml"), *path.glob("*/joint.toml")]) if path.is_dir() else [path]
+        if not files:
+            raise CondyleError(f"{path} holds no joint file")
+        given = importing.with_shared_bones([load_joint(file) for file in files])
+        added = importing.add_joints(context.scene, path.name if path.is_dir() else given[0].name, given)
+        view.show_joint(added[0])
+        return f"Imported {', '.join(map(records.name_of, added))}"
 
 
 class CONDYLE_OT_export_joint(ui.JointOperator, ExportHelper):
@@ -102,8 +102,10 @@ class CONDYLE_UL_joints(bpy.types.UIList):
     def draw_item(  # type: ignore[override]
         self, context: Any, layout: Any, _data: Any, item: Any, _icon: Any, _owner: Any, _name: Any
     ) -> None:
-        row = layout.split(factor=0.68)
-        row.prop(item, "name", text="", emboss=False)
+        row = layout.split(factor=0.72)
+        found = reviews.stored(CondyleJoint.of(item))
+        icon = "NONE" if found is None else "ERROR" if found.cautions else "BLANK1"
+        row.prop(item, "name", text="", emboss=False, icon=icon)
         row = row.row()
         row.alignment = "RIGHT"
         try:
@@ -143,7 +145,15 @@ class CONDYLE_PT_joints(base.Panel):
             return
         row = layout.row()
         manager = context.window_manager
-        row.template_list("CONDYLE_UL_joints", "", context.scene, "objects", manager, "condyle_index", rows=3)
+        row.template_list(
+            "CONDYLE_UL_joints",
+            "",
+            context.scene,
+            "objects",
+            manager,
+            "condyle_index",
+            rows=min(max(len(records.in_scene(context.scene)), 3), 4),
+        )
         column = row.column(align=True)
         column.operator("condyle.add_joint", text="", icon="ADD")
         column.operator("condyle.remove_joint", text="", icon="REMOVE")
@@ -155,7 +165,7 @@ class CONDYLE_PT_joints(base.Panel):
             widgets.wrapped(layout.box(), context, missing, icon="FORWARD")
 
     def _draw_welcome(self, context: Any, layout: Any) -> None:
-        widgets.wrapped(layout, context, "Try a generated joint, or start from two bone scans of your own.")
+        widgets.wrapped(layout, context, "Try a generated joint, or rig scans of your own below.")
         row = layout.row(align=True)
         row.scale_y = 1.5
         row.operator("condyle.load_sample", icon="BONE_DATA").sample = next(iter(SAMPLES))

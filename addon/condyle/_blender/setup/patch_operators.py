@@ -6,17 +6,17 @@ from typing import Any
 
 import bpy
 import numpy as np
-from bpy_extras.view3d_utils import region_2d_to_origin_3d, region_2d_to_vector_3d
 
 from ..._arrays import Flags
 from ..._errors import CondyleError, CondyleWarning
 from ..._rigging.growing import DEFAULT_TOLERANCE
-from ..host import base, fields, file_state, meshes, modes, widgets
+from ..host import fields, file_state, meshes, modes, widgets
+from ..host.pointing import Hit, Pointing
 from ..joint import patches, records, ui
 from ..joint.properties import CondyleJoint
 from . import marking
 
-_PATCHES = [("medial", "Medial", ""), ("lateral", "Lateral", ""), ("patch", "Patch", "Of a joint with one pair")]
+PATCHES = [("medial", "Medial", ""), ("lateral", "Lateral", ""), ("patch", "Patch", "Of a joint with one pair")]
 _ACTIONS = [
     ("assign", "Assign", "Make the selected faces the patch"),
     ("add", "Add", "Add the selected faces to the patch"),
@@ -81,7 +81,7 @@ def _select(obj: Any, faces: Flags) -> None:
 class CONDYLE_OT_mark_patch(ui.JointOperator):
     bl_idname, bl_label = "condyle.mark_patch", "Mark Patch"
     role = ui.role_property()
-    patch = fields.choice("Patch", items=_PATCHES)
+    patch = fields.choice("Patch", items=PATCHES)
     action = fields.choice("Action", items=_ACTIONS)
 
     @classmethod
@@ -101,6 +101,8 @@ class CONDYLE_OT_mark_patch(ui.JointOperator):
                 raise CondyleError(f"select some faces of {obj.name!r} first")
             faces = {"assign": selected, "add": marked | selected, "remove": marked & ~selected}
             marking.put(record, self.role, self.patch, faces.get(self.action, np.zeros_like(marked)))
+            # Whoever assigns faces to a patch by its name has said which is medial.
+            record.bone(self.role).unoriented &= self.action != "assign"
 
 
 class CONDYLE_OT_edit_bone(ui.JointOperator):
@@ -128,50 +130,37 @@ class CONDYLE_OT_edit_bone(ui.JointOperator):
             bpy.ops.object.mode_set(mode="EDIT")
 
 
-class CONDYLE_OT_grow_patch(ui.JointOperator):
+class PointingAtBone(ui.JointOperator, Pointing):
+    role = ui.role_property()
+
+    def targets(self, context: Any) -> list[Any]:
+        return [records.bone_object(records.required(context.scene), self.role)]
+
+
+class CONDYLE_OT_grow_patch(PointingAtBone):
     """Click the middle of the articular surface; the patch spreads until the curvature changes"""
 
     bl_idname, bl_label = "condyle.grow_patch", "Grow Patch"
-    role = ui.role_property()
-    patch = fields.choice("Patch", items=[(marking.BOTH, "Both", "The whole surface, split in two"), *_PATCHES])
+    patch = fields.choice("Patch", items=[(marking.BOTH, "Both", "The whole surface, split in two"), *PATCHES])
     face = fields.integer("Face", "Where to start; -1 is the selected face", default=-1, min=-1, options={"SKIP_SAVE"})
     tolerance = fields.number("Tolerance", _TOLERANCE, default=DEFAULT_TOLERANCE, min=0, max=1)
 
     def draw(self, _context: Any) -> None:
-        self.layout.prop(self, "tolerance", slider=True)  # type: ignore[union-attr]
+        self.layout.prop(self, "tolerance", slider=True)
 
-    def invoke(self, context: Any, _event: Any) -> set[Any]:
-        with base.reporting(self):
-            obj = records.bone_object(records.required(context.scene), self.role)
-            if obj.mode == "EDIT" and obj.data.total_face_sel == 1 or self.face >= 0:  # noqa: RUF021
-                return self.execute(context)
-            if obj.name in context.view_layer.objects:
-                obj.hide_set(False)
-            context.window.cursor_modal_set("EYEDROPPER")
-            context.workspace.status_text_set(f"Click the articular surface of {obj.name}. Esc cancels")
-            context.window_manager.modal_handler_add(self)
-            return {"RUNNING_MODAL"}
-        return {"CANCELLED"}
-
-    def modal(self, context: Any, event: Any) -> set[Any]:
-        if event.type in ("ESC", "RIGHTMOUSE"):
-            self.cancel(context)
-            return {"CANCELLED"}
-        if event.type != "LEFTMOUSE" or event.value != "PRESS" or event.alt:
-            return {"PASS_THROUGH"}
-        with base.reporting(self):
-            self.face = _face_under(context, event, records.bone_object(records.required(context.scene), self.role))
-            if self.face < 0:
-                # A click beside the bone may be on a gizmo that turns the view.
-                return {"PASS_THROUGH"}
-            self.cancel(context)
+    def invoke(self, context: Any, event: Any) -> set[Any]:
+        obj = records.required(context.scene).bone(self.role).object
+        if self.face >= 0 or (obj and obj.mode == "EDIT" and obj.data.total_face_sel == 1):
             return self.execute(context)
-        self.cancel(context)
-        return {"CANCELLED"}
+        return super().invoke(context, event)
 
-    def cancel(self, context: Any) -> None:
-        context.window.cursor_modal_restore()
-        context.workspace.status_text_set(None)
+    def prompt(self, context: Any) -> str:
+        return f"Click the articular surface of {self.targets(context)[0].name}. Esc cancels"
+
+    def pressed(self, context: Any, event: Any, hit: Hit) -> bool:
+        self.face = hit.face
+        self.run(context)
+        return True
 
     def run(self, context: Any) -> None:
         record = records.required(context.scene)
@@ -183,31 +172,6 @@ class CONDYLE_OT_grow_patch(ui.JointOperator):
             self.face = int(selected[0])
         _grow(record, Growth(record.id_data.session_uid, self.role, self.patch, self.face, self.tolerance))
         context.scene.condyle_tolerance = self.tolerance
-
-
-def _face_under(context: Any, event: Any, obj: Any) -> int:
-    """The face of the mesh before modifiers that is under the pointer, or -1."""
-    under = [
-        region
-        for area in context.window.screen.areas
-        for region in area.regions
-        if area.type == "VIEW_3D"
-        and 0 <= event.mouse_x - region.x < region.width
-        and 0 <= event.mouse_y - region.y < region.height
-    ]
-    if not under or any(region.type in ("UI", "HUD") for region in under) or under[-1].type != "WINDOW":
-        return -1
-    region, inward = under[-1], obj.matrix_world.inverted_safe()
-    pixel = event.mouse_x - region.x, event.mouse_y - region.y
-    origin, direction = (
-        along(region, region.data, pixel) for along in (region_2d_to_origin_3d, region_2d_to_vector_3d)
-    )
-    with modes.object_mode():
-        hit, point, _, face = obj.ray_cast(inward @ origin, inward.to_3x3() @ direction)
-        if hit and obj.modifiers:
-            centres = meshes.array_of(obj.data.polygons, "center", np.float32, 3)
-            face = np.linalg.norm(centres - point, axis=1).argmin()
-    return int(face) if hit else -1
 
 
 class CONDYLE_OT_split_patch(ui.JointOperator):
@@ -236,8 +200,9 @@ class CONDYLE_OT_swap_patches(ui.JointOperator):
         growth = last_growth(record, self.role)
         with modes.object_mode():
             marking.swap(record, self.role)
+        record.bone(self.role).unoriented = False
         if growth and growth.patch == marking.BOTH:
-            growth.note = marking.KEPT
+            growth.note = None
         else:
             _Growing.current().last = None
 
