@@ -13,8 +13,12 @@ from .._geometry.fits import cylinder_near, fit_sphere, principal_axes
 from .._geometry.mesh import Mesh, joined
 from .._joints.joint import Joint
 from .._joints.rigging import patches_digest
+from .facing import bending
+from .mating.cloud import Cloud
 from .pivots import MORE_CONVEX, ROLES, Pivots, pivots_of, spread_evenly
 
+# No surface with more `convexity` than this is concave. A finger's cotyles, with their ridge, have 0.03.
+_HOLLOW = 0.08
 # A patch is tiny below these shares of the area of its neighbour, of its convex mate, and of its concave mate.
 _OF_NEIGHBOUR, _OF_CONVEX, _OF_CONCAVE = 0.2, 0.1, 0.4
 # With fewer rays, one that grazes the rim moves the score by a point.
@@ -22,9 +26,13 @@ _FEW_RAYS = 20
 # As shares of the radius: the root mean square of the convex surface about its curve, and of cotyles about a plane.
 _OFF_CURVE, _OFF_PLANE = 0.2, 0.35
 # In degrees: how far the median vertex normal may lie from the mean of those around it.
-_ROUGH = 7.0
+_ROUGH = 8.0
 # The share of the rays that would have to move to another part of the patch for them to be spread by area.
 _UNEVEN = 0.2
+# Cotyles are split the wrong way when they are this much more hollow along Z than about it, in 1 / radius,
+_CROSSWISE = 0.2
+# and in the wrong place when the ratio of their areas is this many times the condyles'.
+_LOPSIDED = 2.4
 _PARTS, _PROBES = 12, 400
 
 
@@ -43,6 +51,7 @@ def rig_cautions(joint: Joint) -> list[Caution]:
         *_rays_from(joint, pivots),
         *_recorded(joint),
         *_small_patches(joint, pivots),
+        *_split(joint, pivots),
         *_residuals(joint, pivots),
         *_meshes(joint, pivots),
     ]
@@ -58,7 +67,7 @@ def vertex_areas(patch: Mesh) -> Floats:
 
 def _rays_from(joint: Joint, pivots: Pivots) -> Iterator[Caution]:
     bulges = [convexity(joined(*bone.patches)) for bone in joint.in_frames]
-    if joint.rays_from == pivots.convex and np.ptp(bulges) > MORE_CONVEX:
+    if joint.rays_from == pivots.convex and np.ptp(bulges) > MORE_CONVEX and min(bulges) < _HOLLOW:
         concave = ROLES[1 - ROLES.index(pivots.convex)]
         yield Caution(
             "rays_from",
@@ -100,6 +109,33 @@ def _small_patches(joint: Joint, pivots: Pivots) -> Iterator[Caution]:
         else:
             continue
         yield Caution("small_patch", f"{label} {fault}")
+
+
+def _split(joint: Joint, pivots: Pivots) -> Iterator[Caution]:
+    if len(joint.patch_names) < 2:
+        return
+    concave = 1 - ROLES.index(pivots.convex)
+    socket = joined(*joint.in_frames[concave].patches)
+    bend = pivots.radius * bending(Cloud(socket.triangles.mean(axis=1), socket.face_normals, socket.areas, 0))
+    around = unit(np.cross([0, 0, 1], pivots.facing))
+    ratios = [
+        medial.areas.sum() / lateral.areas.sum() for medial, lateral in (bone.patches for bone in joint.in_frames)
+    ]
+    if bend[2, 2] < min(around @ bend @ around - _CROSSWISE, 0):
+        yield Caution(
+            "split",
+            f"the {ROLES[concave]} surface is hollow along the axis of flexion and not about it, so its split may part "
+            "dorsal from plantar; split it again side from side, and fit the frames again",
+        )
+    elif max(ratios) > _LOPSIDED * min(ratios):
+        shares = " and ".join(
+            f"{ratio / (1 + ratio):.0%} of the {role}" for role, ratio in zip(ROLES, ratios, strict=True)
+        )
+        yield Caution(
+            "split",
+            f"the medial patch is {shares} surface, so a split may miss its groove or ridge; "
+            "move the split line, or mark the rest of the smaller patch",
+        )
 
 
 def residuals_of(joint: Joint, pivots: Pivots) -> dict[str, float]:

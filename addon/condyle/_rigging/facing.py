@@ -53,7 +53,7 @@ def off_mate(bone: Shell, mate: Shell, contact: Contact) -> Floats | None:
     if not all(each.any() for each in chosen):
         return None
     own, other = (
-        _bending(cloud.subset(each)) for cloud, each in zip((facing.clouds[0], facing.seated), chosen, strict=True)
+        bending(cloud.subset(each)) for cloud, each in zip((facing.clouds[0], facing.seated), chosen, strict=True)
     )
     # The strongest curve of the contact is the one round the joint's axis, whatever ridges cross it.
     least, *_, most = np.linalg.eigvalsh(own - other)
@@ -67,7 +67,7 @@ def off_mate(bone: Shell, mate: Shell, contact: Contact) -> Floats | None:
     return 3 - cloud.at(spare, bone.mesh.triangles.mean(axis=1), bone.mesh.face_normals)
 
 
-def _bending(cloud: Cloud) -> Floats:
+def bending(cloud: Cloud) -> Floats:
     """The 3×3 that best takes a step along the surface to the change of its normal. A bulge is positive."""
     offsets, normals = cloud.points - cloud.mean(np.ones(1)), cloud.normals - np.average(cloud.normals, 0, cloud.areas)
     spread = offsets.T * cloud.areas @ offsets

@@ -19,8 +19,8 @@ if TYPE_CHECKING:
     from .survey import Sample, Survey
 
 NO_PROOF = "A high raw is no proof of a good rig, as a bone mounted upside down can score as well: look at the frames."
-# Well-marked real joints reach 4 and more, of 5.
-POOR_RAW = 3.5
+# Well-marked real hinges reach 4.2 and more, of 5, and one with a wrong split about 3.7.
+POOR_RAW = 3.8
 # As shares of the best raw: the poses that a prism should hold, and those that should cover a patch between them.
 _HIGH, _FAIR = 0.95, 0.88
 # A prism cuts off the best poses when it costs this share of the best raw, or of the typical high-scoring rotation's.
