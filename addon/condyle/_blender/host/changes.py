@@ -24,6 +24,8 @@ class Changes:
                 self._changed[uid] = self.count
                 if update.is_updated_geometry:
                     self._reshaped[uid] = self.count
+            elif edit and update.id.id_type == "MESH":
+                self._reshaped[update.id.original.session_uid] = self.count
 
     def invalidate(self, block: Any = None) -> None:
         """Count a datablock as changed, or every one, where Blender would not tell."""
@@ -33,9 +35,11 @@ class Changes:
             self._everything = self.count
         else:
             self._reshaped[block.session_uid] = self._changed[block.session_uid] = self.count
+            if data := getattr(block, "data", None):
+                self._reshaped[data.session_uid] = self.count
 
     def of_shape(self, obj: Any) -> int:
-        """A number that differs whenever the object's geometry may have changed."""
+        """A number that differs whenever an object's geometry, or a mesh's own data, may have changed."""
         return max(self._reshaped.get(obj.session_uid, 0), self._everything)
 
     def of(self, block: Any) -> int:

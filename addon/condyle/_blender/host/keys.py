@@ -1,10 +1,12 @@
 """The timeline, keyframes in every version of Blender's actions, and rotations in every mode."""
 
 import math
+import re
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from typing import Any
 
+import bpy
 import numpy as np
 from mathutils import Matrix
 
@@ -15,6 +17,10 @@ LAST_FRAME = 1_048_574
 # A `span` that leaves no old key.
 ALL = (-math.inf, math.inf)
 _ROTATIONS = {"QUATERNION": "rotation_quaternion", "AXIS_ANGLE": "rotation_axis_angle"}
+# The lists in `bpy.data` whose unkeyed values are kept when frames are visited.
+_ANIMATED = ("objects", "armatures", "shape_keys", "meshes", "curves", "cameras", "lights", "materials", "scenes")
+# A curve's path: its owner's, then a property or a custom property.
+_PATH = re.compile(r'(.*?)(?:\.?(\w+)|\["((?:[^"\\]|\\.)*)"\])')
 
 
 def curves_of(owner: Any) -> list[Any]:
@@ -31,6 +37,12 @@ def curves_in(player: Any) -> list[Any]:
     strips = [strip for layer in player.action.layers for strip in layer.strips]
     bags = [strip.channelbag(player.action_slot) for strip in strips if player.action_slot]
     return [curve for bag in bags if bag for curve in bag.fcurves]
+
+
+def all_curves(owner: Any) -> list[Any]:
+    """The F-curves of a datablock's action and of its NLA strips."""
+    tracks = owner.animation_data.nla_tracks if owner.animation_data else ()
+    return curves_of(owner) + [curve for track in tracks for strip in track.strips for curve in curves_in(strip)]
 
 
 def remove_curve(action: Any, curve: Any) -> None:
@@ -131,9 +143,44 @@ def go_to(scene: Any, time: float) -> Any:
 
 
 @contextmanager
-def keeping_frame(scene: Any) -> Iterator[None]:
+def keeping_frame(scene: Any) -> Iterator[dict[tuple[Any, str, int], Any]]:
+    """Come back to this frame, and to values that were changed but not keyed, which any new frame would overwrite.
+
+    It gives those values by datablock, path and index. The block may drop the ones that it keys.
+    """
     frame, subframe = scene.frame_current, scene.frame_subframe
+    # Keys that a script has just edited are not in the values until then.
+    meshes.current_depsgraph()
+    blocks = [block for kind in _ANIMATED for block in getattr(bpy.data, kind) if block.animation_data]
+    before = _values({(block, each.data_path, each.array_index) for block in blocks for each in all_curves(block)})
+    scene.frame_set(frame, subframe=subframe)
+    unkeyed = {place: before[place] for place, value in _values(before).items() if value != before[place]}
     try:
-        yield
+        yield unkeyed
     finally:
         scene.frame_set(frame, subframe=subframe)
+        for place, value in unkeyed.items():
+            _set_value(*place, value)
+        meshes.current_depsgraph()
+
+
+def _values(places: Iterable[tuple[Any, str, int]]) -> dict[tuple[Any, str, int], Any]:
+    found = {}
+    for block, path, index in places:
+        # A curve may outlive what it animated.
+        with suppress(ValueError, IndexError, TypeError):
+            value = block.path_resolve(path)
+            found[block, path, index] = value if isinstance(value, int | float | str) else value[index]
+    return found
+
+
+def _set_value(block: Any, path: str, index: int, value: Any) -> None:
+    if not isinstance(held := block.path_resolve(path), int | float | str):
+        held[index] = value
+    elif parts := _PATH.fullmatch(path):
+        owner = block.path_resolve(parts[1]) if parts[1] else block
+        if parts[2]:
+            setattr(owner, parts[2], value)
+        else:
+            owner[bpy.utils.unescape_identifier(parts[3])] = value
+            block.update_tag()

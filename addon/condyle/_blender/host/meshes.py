@@ -19,8 +19,9 @@ from ..._geometry.mesh import Mesh, joined
 from ..._geometry.topology import stitched
 from . import file_state
 
-# Single precision moves a stretch by less than this share as a chain of bones is posed.
-_STRETCH_NOISE = 2e-5
+# Single precision moves a stretch by less than this share as a chain of bones is posed, and by less than the second
+# where Stretch To constraints work out each bone's length anew, as in Rigify.
+_STRETCH_NOISE, _CONSTRAINT_NOISE = 2e-5, 2e-4
 _PATCH_PREFIX = "condyle_"
 # In place of a depsgraph, for getters and setters of properties, which Blender calls from any thread.
 # With it nothing is evaluated and no cache is changed.
@@ -49,6 +50,10 @@ class Reading:
                 del known[next(iter(known))]
             known[key] = make()
         return known[key]
+
+    def copy(self) -> "Reading":
+        """One in which more may be remembered without changing this one."""
+        return replace(self, derived={kind: dict(values) for kind, values in self.derived.items()})
 
     @property
     def finite(self) -> bool:
@@ -79,7 +84,7 @@ class Stretch:
     def __init__(self, matrix: Floats) -> None:
         self.matrix, self.inverse = matrix, np.linalg.inv(matrix)
         self._metric = matrix[:3, :3].T @ matrix[:3, :3]
-        self._slack, self._mirrored = _STRETCH_NOISE * self._metric.max(), matrix[0, 0] < 0
+        self._slack, self._mirrored = _CONSTRAINT_NOISE * self._metric.max(), matrix[0, 0] < 0
 
     def fits(self, metric: Floats, *, mirrored: bool) -> bool:
         return bool(mirrored == self._mirrored and abs(self._metric - metric).max() <= self._slack)
@@ -87,12 +92,16 @@ class Stretch:
 
 def evaluated(obj: Any, depsgraph: Any) -> Any:
     """Blender neither moves nor modifies what is disabled, and would give out-of-date data without a word."""
-    layer = depsgraph.view_layer
-    if not obj.visible_get(view_layer=layer) and (obj.hide_viewport or not _enabled(obj, layer.layer_collection)):
+    if not is_enabled(obj, depsgraph):
         raise CondyleError(
             f"{obj.name!r} is disabled in viewports, excluded or not in this scene; to hide it, use its eye icon"
         )
     return obj.evaluated_get(depsgraph)
+
+
+def is_enabled(obj: Any, depsgraph: Any) -> bool:
+    layer = depsgraph.view_layer
+    return obj.visible_get(view_layer=layer) or (not obj.hide_viewport and _enabled(obj, layer.layer_collection))
 
 
 def _enabled(obj: Any, branch: Any) -> bool:
@@ -110,13 +119,13 @@ def read(obj: Any, depsgraph: Any) -> Reading:
     if depsgraph is UNEVALUATED:
         if reading is None or read_after != change:
             return read_data(obj.data if obj.type == "MESH" else None)
-        return replace(reading, derived={kind: dict(values) for kind, values in reading.derived.items()})
+        return reading.copy()
     copy = evaluated(obj, depsgraph)
     # An instance may move without its owner's geometry changing.
     if obj.instance_type != "NONE":
         change = file_state.changes().count
     if reading is None or read_after != change:
-        reading = _reusing(reading, _read_evaluated(copy, depsgraph))
+        reading = reusing(reading, _read_evaluated(copy, depsgraph))
         known[obj.session_uid] = change, reading
     return reading
 
@@ -261,7 +270,8 @@ def _valid_for_blender(mesh: Mesh) -> Mesh:
     return Mesh(np.r_[mesh.vertices, mesh.vertices[mesh.faces[invalid].ravel()]], faces)
 
 
-def _reusing(old: Reading | None, new: Reading) -> Reading:
+def reusing(old: Reading | None, new: Reading) -> Reading:
+    """The old reading with the new one's marks if their shapes are equal, and else the new one."""
     if old is None or not (
         np.array_equal(old.mesh.vertices, new.mesh.vertices) and np.array_equal(old.mesh.faces, new.mesh.faces)
     ):

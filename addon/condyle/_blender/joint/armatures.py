@@ -15,7 +15,7 @@ from mathutils import Matrix
 
 from ..._arrays import Floats
 from ..._errors import CondyleError
-from ..host import file_state, meshes
+from ..host import file_state, meshes, skins
 from . import records
 from .frames import PlacedBone
 from .properties import ROLES, CondyleBone, CondyleJoint
@@ -129,6 +129,8 @@ def attach_patches(record: CondyleJoint, depsgraph: Any) -> None:
     bones = bones_in_scene()
     for slot in (record.bone(role) for role in ROLES if record.bone(role).object):
         for patch in (getattr(slot, name) for name in records.patch_names(record)):
+            if patch and skins.armatures_of(patch):
+                continue
             if patch and patch not in bones and patch.parent != slot.object and patch not in ancestors(slot.object):
                 local = meshes.relative_matrix(patch, slot.object, depsgraph) @ np.array(
                     patch.matrix_basis.inverted_safe()

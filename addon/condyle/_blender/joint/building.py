@@ -10,7 +10,7 @@ from mathutils import Matrix
 from ..._arrays import Floats
 from ..._errors import CondyleError
 from ..._joints.pose import nearest_rigid
-from ..host import meshes, modes
+from ..host import meshes, modes, skins
 from . import frames, patches, records
 from .armatures import (
     JOINT,
@@ -28,7 +28,7 @@ from .armatures import (
     scaling,
 )
 from .frames import PlacedBone
-from .properties import ROLES, VERSION, CondyleJoint
+from .properties import FIRST_VERSION, ROLES, CondyleJoint
 
 
 def chain_of(chosen: Sequence[CondyleJoint]) -> list[CondyleJoint]:
@@ -41,7 +41,7 @@ def chain_of(chosen: Sequence[CondyleJoint]) -> list[CondyleJoint]:
     ordered: list[CondyleJoint] = []
     while len(ordered) < len(chain):
         waiting = [record for record in chain if record not in ordered]
-        free = [r for r in waiting if all(r.proximal.object != other.distal.object for other in waiting)]
+        free = [r for r in waiting if all(r.proximal.identity != other.distal.identity for other in waiting)]
         if not free:
             raise CondyleError(f"the joints {', '.join(map(records.name_of, waiting))} form a loop, which no rig can")
         ordered += free
@@ -65,7 +65,7 @@ def build(chain: Sequence[CondyleJoint]) -> Any:
     rig = rigs[0] if rigs else _new_rig(chain[0], bones[0][0])
     root = next((bone for bone in rig.pose.bones if bone.get(RIG)), None)
     names = _lay_out(rig, root, chain, bones, lengths, scale)
-    rig.pose.bones[names[0][0]][RIG] = VERSION
+    rig.pose.bones[names[0][0]][RIG] = FIRST_VERSION
     for record, pair, (parent, swing, mobile) in zip(chain, bones, names, strict=True):
         _prepare(record, rig.pose.bones[swing], rig.pose.bones[mobile])
         for obj, carrier in ((record.proximal.object, parent), (record.distal.object, mobile)):
@@ -119,7 +119,10 @@ def _rigs_of(chosen: Sequence[CondyleJoint]) -> list[Any]:
 
 def _check_free(record: CondyleJoint, chain: Sequence[CondyleJoint]) -> None:
     name = records.name_of(record)
-    for obj in (records.bone_object(record, role) for role in ROLES):
+    for role in ROLES:
+        obj = records.bone_object(record, role)
+        if record.bone(role).group or skins.armatures_of(obj):
+            raise CondyleError(f"{obj.name!r} is skinned or holds several bones, so {name!r} is scored but gets no rig")
         animation = obj.animation_data
         if obj.library or obj.constraints or (animation and (animation.action or animation.drivers)):
             raise CondyleError(f"{obj.name!r} is linked, keyed or constrained, so {name!r} is scored but gets no rig")

@@ -12,7 +12,7 @@ from ..._geometry.mesh import Mesh
 from ..._geometry.proximity import nearest
 from ..._joints.pose import nearest_rigid
 from ..._joints.prism import Prism
-from ..host import meshes, saving
+from ..host import meshes, saving, skins
 from . import records
 from .properties import ROLES, CondyleJoint
 
@@ -77,7 +77,10 @@ class Framing:
 
 @dataclass(frozen=True, eq=False)
 class PlacedBone:
-    """A bone as it is in the scene now. `mesh` is in bone coordinates, and `placement` takes those to the world."""
+    """A bone as it is in the scene now. `mesh` is in bone coordinates, and `placement` takes those to the world.
+
+    `deforms` says why a skinned bone is not rigid, if it is not. Its mesh is then as it is posed.
+    """
 
     reading: meshes.Reading
     mesh: Mesh
@@ -86,6 +89,7 @@ class PlacedBone:
     placement: Floats
     stored: StoredFrame | None
     role: str
+    deforms: str = ""
 
     @cached_property
     def framing(self) -> Framing:
@@ -97,6 +101,8 @@ class PlacedBone:
             return None if carry is None else Framing(stored, carry)
 
         framing = self.reading.remembered("framing", (stored, self.stretch.tobytes()), find)
+        if framing is None and self.deforms:
+            raise CondyleError(self.deforms)
         if framing is None:
             raise CondyleError(f"the {self.role} bone has changed shape since its frame was set; press Fit Frames")
         return framing
@@ -108,23 +114,45 @@ class PlacedBone:
 
 def placed(record: CondyleJoint, role: str, depsgraph: Any) -> PlacedBone:
     """One bone as it is now. Here and below, `depsgraph` may be `meshes.UNEVALUATED`."""
-    obj = records.bone_object(records.checked(record), role)
-    reading, text = meshes.read(obj, depsgraph), record.bone(role).frame
+    obj, slot = records.bone_object(records.checked(record), role), record.bone(role)
+    return placed_from(record, role, *shape_of(obj, slot.group, depsgraph))
+
+
+def shape_of(obj: Any, group: str, depsgraph: Any) -> tuple[meshes.Reading, Floats, str]:
+    """A mesh or its vertex group, the 4×4 that takes it to the world, and why it deforms if it is skinned and does."""
+    deforms = ""
+    if group or skins.armatures_of(obj):
+        try:
+            return *skins.read(obj, group, depsgraph), ""
+        except skins.DeformsError as error:
+            if group:
+                raise
+            deforms = str(error)
+    return meshes.read(obj, depsgraph), meshes.world_matrix(obj, depsgraph), deforms
+
+
+def placed_from(
+    record: CondyleJoint, role: str, reading: meshes.Reading, world: Floats, deforms: str = ""
+) -> PlacedBone:
+    """A bone with this shape and this world matrix."""
+    obj, text = (slot := record.bone(role)).object, slot.frame
     stored = reading.remembered("frame", text, lambda: records.decoded(text, StoredFrame, "frame"))
-    world = meshes.world_matrix(obj, depsgraph)
     if not len(reading.mesh.faces):
-        raise CondyleError(f"the {role} bone {obj.name!r} is empty: it has no faces")
+        raise CondyleError(f"the {role} bone {slot.group or obj.name!r} is empty: it has no faces")
     if not reading.finite:
         raise CondyleError(f"the {role} bone {obj.name!r} has non-finite coordinates (NaN or infinity)")
     stretch = meshes.stretch_of(obj, reading, world, stored.known_stretch if stored else None)
     mesh = reading.transformed(stretch.matrix)
-    return PlacedBone(reading, mesh, world, stretch.matrix, world @ stretch.inverse, stored, role)
+    return PlacedBone(reading, mesh, world, stretch.matrix, world @ stretch.inverse, stored, role, deforms)
 
 
 def both(record: CondyleJoint, depsgraph: Any) -> tuple[PlacedBone, PlacedBone]:
     proximal, distal = (placed(record, role, depsgraph) for role in ROLES)
-    if record.proximal.object == record.distal.object:
-        raise CondyleError("the proximal and the distal bone are the same object; choose two under Bones")
+    (obj, group), (other, other_group) = record.proximal.identity, record.distal.identity
+    if obj == other and (group == other_group or not (group and other_group)):
+        raise CondyleError(
+            "the proximal and the distal bone are the same object; choose two under Bones, or a vertex group for each"
+        )
     return proximal, distal
 
 

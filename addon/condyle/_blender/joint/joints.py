@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 import bpy
+import numpy as np
 
 from ..._engines import create_engine
 from ..._errors import CondyleError, CondyleWarning
@@ -14,7 +15,7 @@ from ..._geometry.mesh import Mesh
 from ..._joints.bone import Bone
 from ..._joints.joint import Joint
 from ..._rigging.cautions import patch_label
-from ..host import file_state, meshes
+from ..host import file_state, meshes, skins
 from . import calibrations, frames, provenance, records
 from .frames import PlacedBone
 from .properties import ROLES, CondyleJoint
@@ -126,9 +127,13 @@ def patch_of(record: CondyleJoint, bone: PlacedBone, name: str, depsgraph: Any) 
     if separate is not None:
         if not separate.users_collection:
             raise CondyleError(f"the mesh of {patch_label(bone.role, name)}, {separate.name!r}, was deleted")
-        patch = meshes.read(separate, depsgraph).transformed(
-            bone.stretch @ meshes.relative_matrix(separate, slot.object, depsgraph)
-        )
+        reading, world, _ = frames.shape_of(separate, "", depsgraph)
+        # Beside a skinned bone, a patch that is neither its child nor skinned is where it is drawn, and not at rest.
+        if skins.armatures_of(slot.object) and separate.parent != slot.object and not skins.armatures_of(separate):
+            inward = np.linalg.inv(bone.world) @ world
+        else:
+            inward = meshes.relative_matrix(separate, slot.object, depsgraph)
+        patch = reading.transformed(bone.stretch @ inward)
         return patch if len(patch.faces) else None
     marks = bone.reading.marks.get(records.attribute_name(record, bone.role, name))
     if marks is None:

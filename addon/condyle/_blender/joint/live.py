@@ -114,7 +114,7 @@ def _signature(record: CondyleJoint) -> tuple[Any, ...]:
         record.calibration,
         record.id_data.name,
         *pointers,
-        *((slot.frame, slot.unoriented) for slot in slots),
+        *((slot.frame, slot.group, slot.unoriented) for slot in slots),
     )
 
 

@@ -10,7 +10,8 @@ import bpy
 
 from ..host import fields, file_state
 
-VERSION = 1
+# A joint has the first format unless a bone of it is a vertex group, which that format would read as the whole mesh.
+FIRST_VERSION, VERSION = 1, 2
 ROLES = ("proximal", "distal")
 UNITS = ("um", "mm", "cm", "m")
 KINDS = [
@@ -54,17 +55,30 @@ def _mesh_pointer(name: str, description: str) -> Any:
     return fields.pointer(bpy.types.Object, name, description, poll=_is_mesh, update=file_state.note_edit)
 
 
+def _group_chosen(bone: "CondyleBone", _context: Any) -> None:
+    record = CondyleJoint.of(bone.id_data)
+    if record.version <= VERSION:
+        record.version = VERSION if record.proximal.group or record.distal.group else FIRST_VERSION
+    file_state.note_edit(bone)
+
+
 class CondyleBone(fields.Group):
-    """A patch is the faces marked on `object`, unless a mesh of its own is given here."""
+    """The bone is `object`, or its vertex `group`. A patch is faces marked on it, unless it has a mesh of its own."""
 
     overridable = True
     object = _mesh_pointer("Bone", "The bone's mesh")
+    group = fields.text("Group", "The bone's vertex group, if the mesh holds other bones too", update=_group_chosen)
     medial = _mesh_pointer("Medial", "A separate mesh to use as the medial patch")
     lateral = _mesh_pointer("Lateral", "A separate mesh to use as the lateral patch")
     patch = _mesh_pointer("Patch", "A separate mesh to use as the patch")
     frame = fields.text(options={"HIDDEN"})
     # Set while nothing has told which of the two patches is medial.
     unoriented = fields.flag(options={"HIDDEN"})
+
+    @property
+    def identity(self) -> tuple[Any, str]:
+        """Equal for two joints that share this bone."""
+        return self.object, self.group
 
 
 class CondyleJoint(fields.Group):

@@ -11,7 +11,7 @@ from ..._errors import CondyleError
 from ..._joints.joint import HINGE_KINDS, ONE_PAIR_KINDS, ONE_PATCH, TWO_PATCHES, Calibration
 from ..._joints.prism import Prism
 from ..host import file_state, saving
-from .properties import ROLES, VERSION, CondyleJoint
+from .properties import FIRST_VERSION, ROLES, VERSION, CondyleJoint
 
 
 @dataclass
@@ -92,7 +92,7 @@ def create(collection: Any, name: str) -> CondyleJoint:
     empty.empty_display_size = 0
     collection.objects.link(empty)
     record = CondyleJoint.of(empty)
-    record.version, record.key = VERSION, new_key()
+    record.version, record.key = FIRST_VERSION, new_key()
     # Blender stores only what was set, and a default is no part of the format.
     for key in ("kind", "side", "unit", "one_patch", "rays_from", "viability", "formula"):
         setattr(record, key, getattr(record, key))

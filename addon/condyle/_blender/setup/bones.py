@@ -7,11 +7,12 @@ import bpy
 import numpy as np
 from scipy.spatial import cKDTree
 
+from ..._errors import CondyleError
 from ..._files.meshes.mesh_file import SUFFIXES, read_mesh
 from ..._geometry.checks import METRES, Defect, check_bone
 from ..._geometry.cleanup import clean_bone
 from ..._geometry.mesh import Mesh
-from ..host import meshes
+from ..host import meshes, skins
 from ..joint import armatures, frames, patches, records
 from ..joint.properties import ROLES, CondyleJoint
 
@@ -57,6 +58,10 @@ def last_check(record: CondyleJoint, role: str) -> list[Defect] | None:
 def clean(record: CondyleJoint, role: str, smooth: int, subdivide: int) -> Any:
     """A cleaned copy takes the bone's place in every joint, with its patches. The original is hidden, unchanged."""
     original = records.bone_object(record, role)
+    if record.bone(role).group or skins.armatures_of(original):
+        raise CondyleError(
+            f"a cleaned copy of {original.name!r} would lose its weights; clean a bone before skinning it"
+        )
     reading = frames.placed(record, role, meshes.current_depsgraph()).reading
     mesh = clean_bone(reading.mesh, smooth, subdivide)
     # A copy of the object keeps its parent, constraints and keys; its modifiers are in the new mesh already.

@@ -96,7 +96,9 @@ class CONDYLE_PT_bones(ui.JointPanel):
             row = box.row(align=True)
             row.prop(record.bone(role), "object", text="")
             row.operator("condyle.import_bone", text="", icon="FILE_FOLDER").role = role
-            if record.bone(role).object:
+            if (obj := record.bone(role).object) and (obj.vertex_groups or record.bone(role).group):
+                box.prop_search(record.bone(role), "group", obj, "vertex_groups", text="")
+            if obj:
                 row = box.row(align=True)
                 row.operator("condyle.check_bone").role = role
                 row.operator("condyle.clean_bone").role = role

@@ -214,7 +214,7 @@ def far_patches(record: CondyleJoint, role: str, *, sure: bool = False) -> dict[
     """The patches at the bone's other end, if exactly one joint has them all, and with `sure` knows their names."""
     depsgraph, other_role, found = meshes.current_depsgraph(), records.other_role(role), []
     for other in records.in_scene(bpy.context.scene):
-        if other != record and other.bone(other_role).object == record.bone(role).object:
+        if other != record and other.bone(other_role).identity == record.bone(role).identity:
             with suppress(CondyleError):
                 if records.turning(other) and not (sure and other.bone(other_role).unoriented):
                     found.append(joints.patches_of(other, frames.placed(other, other_role, depsgraph), depsgraph))

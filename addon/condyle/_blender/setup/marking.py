@@ -31,8 +31,9 @@ class Surface:
         self.record, self.role = record, role
         obj = records.bone_object(record, role)
         self.bone = frames.placed(record, role, meshes.current_depsgraph())
-        reading = meshes.read_data(obj.data) if obj.modifiers else self.bone.reading
+        reading = meshes.read_data(obj.data) if obj.modifiers and not record.bone(role).group else self.bone.reading
         self.mesh, self.polygon = reading.transformed(self.bone.stretch), reading.polygon
+        self.face_count = len(obj.data.polygons)
 
     def tool(self, make: Callable[[Mesh], _Tool]) -> _Tool:
         """A Grower or a Brush. It is kept with the bone's reading, so that using it again is quick."""
@@ -44,7 +45,7 @@ class Surface:
         return int(np.argmax(self.polygon == face))
 
     def faces(self, triangles: Ints | Flags) -> Flags:
-        return np.bincount(self.polygon[triangles], minlength=self.polygon.max() + 1) > 0
+        return np.bincount(self.polygon[triangles], minlength=self.face_count) > 0
 
     def marked(self, *names: str) -> Flags:
         """The faces of these patches together."""
@@ -53,7 +54,7 @@ class Surface:
     def free(self, name: str) -> Flags:
         """The faces that a patch may take: all but those of the bone's other patch."""
         others = [other for other in records.patch_names(self.record) if other != name]
-        return ~self.marked(*others) if others else np.ones(self.polygon.max() + 1, dtype=bool)
+        return ~self.marked(*others) if others else np.ones(self.face_count, dtype=bool)
 
     def from_mate(self) -> tuple[Mesh | None, dict[str, Mesh]]:
         """The joint's other bone, and its patches if it has them all, in this one's coordinates."""

@@ -30,7 +30,7 @@ def writable(chosen: Sequence[CondyleJoint]) -> Any:
     if armature.library:
         raise CondyleError(f"the armature {armature.name!r} is linked from another file; make it local or override it")
     for record, bone in zip(chosen, carriers, strict=True):
-        if bone == strides.carrier_of(record.proximal.object) or carriers.count(bone) > 1:
+        if bone == strides.carrier_of(*record.proximal.identity) or carriers.count(bone) > 1:
             raise CondyleError(f"the distal mesh of {records.name_of(record)!r} needs a pose bone of its own")
         if bone.bone.use_connect:
             raise CondyleError(f"a joint must be able to slide: disconnect the bone {bone.name!r} (Alt P in Edit Mode)")
@@ -122,7 +122,7 @@ def _fork(scene: Any, armature: Any, suffix: str, changing: list[tuple[Any, str]
 
 
 def _carriers(chosen: Sequence[CondyleJoint]) -> list[Any]:
-    return [strides.carrier_of(record.distal.object) for record in chosen]
+    return [strides.carrier_of(*record.distal.identity) for record in chosen]
 
 
 def _keyed(chosen: Sequence[CondyleJoint]) -> list[Any]:

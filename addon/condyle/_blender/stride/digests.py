@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from typing import Any
 
+import bpy
 import numpy as np
 
 from ..host import keys, meshes
@@ -20,27 +21,16 @@ _IDLE = ("select", "active", "show_expanded", "show_strip", "smoothing", "locked
 def digest_of(scene: Any, chosen: Sequence[CondyleJoint]) -> int:
     """It is the same on every frame."""
     parts = [scene.frame_start, scene.frame_end, *_values(CondyleStride.of(scene))]
-    own = [obj for record in chosen for obj in joints.objects_of(record)]
-    waiting, seen = list(own), set()
+    moved = [obj for record in chosen for obj in joints.objects_of(record)]
     for record in chosen:
-        settings, attached = CondyleStrideJoint.of(record.id_data), strides.attached_to(record.distal.object, set(own))
-        parts += [settings.planted, *(meshes.read(obj, meshes.current_depsgraph()).mesh.digest for obj in attached)]
-        waiting += [settings.tip, *attached]
-    for obj in waiting:
-        if obj is not None and obj not in seen:
-            seen.add(obj)
-            owners = [obj, *(obj.pose.bones if obj.pose else ())]
-            constraints = [each for owner in owners for each in owner.constraints]
-            waiting += [
-                obj.parent,
-                *(getattr(c, name, None) for c in constraints for name in ("target", "pole_target")),
-            ]
-            parts += [
-                obj.session_uid,
-                obj.parent_bone,
-                str(obj.matrix_parent_inverse),
-                *_motion(obj, owners, constraints),
-            ]
+        settings = CondyleStrideJoint.of(record.id_data)
+        attached = strides.attachments(record, chosen, meshes.current_depsgraph())
+        parts += [settings.planted, *(mesh.digest for _, mesh, _ in attached)]
+        moved += [settings.tip, *(obj for obj, _, _ in attached)]
+    for obj in strides.movers_of(moved):
+        owners = [obj, *(obj.pose.bones if obj.pose else ())]
+        constraints = [each for owner in owners for each in owner.constraints]
+        parts += [obj.session_uid, obj.parent_bone, str(obj.matrix_parent_inverse), *_motion(obj, owners, constraints)]
     return hash(tuple(parts))
 
 
@@ -49,8 +39,7 @@ def _motion(obj: Any, owners: list[Any], constraints: list[Any]) -> Iterator[obj
     animation = obj.animation_data
     tracks = list(animation.nla_tracks) if animation else []
     strips = [strip for track in tracks for strip in track.strips]
-    curves = [*keys.curves_of(obj), *(c for strip in strips for c in keys.curves_in(strip))]
-    curves = [curve for curve in (*curves, *(animation.drivers if animation else ())) if not actions.is_score(curve)]
+    curves = [c for c in (*keys.all_curves(obj), *(animation.drivers if animation else ())) if not actions.is_score(c)]
     for curve in curves:
         yield curve.data_path, curve.mute, curve.extrapolation, curve.driver and curve.driver.expression
         yield meshes.array_of(curve.keyframe_points, "interpolation", np.int32).tobytes()
@@ -63,6 +52,12 @@ def _motion(obj: Any, owners: list[Any], constraints: list[Any]) -> Iterator[obj
     for owner, name in ((owner, name) for owner in owners for name in _CHANNELS):
         path = owner.path_from_id(name)
         yield from (value for index, value in enumerate(getattr(owner, name)) if (path, index) not in keyed)
+    # A rig's switches and a layer's influence are custom properties.
+    for owner in owners:
+        for name, value in owner.items():
+            path = f'{"" if owner == obj else owner.path_from_id()}["{bpy.utils.escape_identifier(name)}"]'
+            if isinstance(value, int | float) and (path, 0) not in keyed and not name.startswith(actions.SCORE):
+                yield value
     for each in constraints:
         start = f"{each.path_from_id()}."
         yield from _values(each, skipping={path.removeprefix(start) for path, _ in keyed if path.startswith(start)})

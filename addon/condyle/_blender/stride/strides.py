@@ -1,6 +1,6 @@
 """From the scene to a foot and its cycle, as Blender evaluates them: keys, constraints, IK and all."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
@@ -9,21 +9,25 @@ from ..._api.strides import SampledAnimation, part_of
 from ..._arrays import Flags, Floats, Ints
 from ..._errors import CondyleError, warn
 from ..._files.frame_ranges import among
+from ..._geometry.mesh import Mesh
 from ..._joints.pose import wrapped
 from ..._limits import MAX_FRAMES
 from ..._stride.contacts import loops
 from ..._stride.model import ROOT, Cycle, Foot, Goals, Link, carried
-from ..host import fields, keys, meshes
+from ..host import fields, keys, meshes, skins
 from ..joint import frames, joints, pose, records
-from ..joint.properties import CondyleJoint
+from ..joint.frames import PlacedBone
+from ..joint.properties import ROLES, CondyleJoint
 from .settings import CondyleStride, CondyleStrideJoint
 
 # In degrees: poses that differ by less are one pose.
 _HELD = 1e-3
 
 
-def carrier_of(obj: Any) -> Any:
-    """The pose bone that an object hangs from, directly or through other objects; or None."""
+def carrier_of(obj: Any, group: str = "") -> Any:
+    """The pose bone that a mesh or its group is skinned to, or hangs from through any objects; or None."""
+    if obj is not None and skins.armatures_of(obj):
+        return skins.carrier_of(obj, group)
     while obj is not None and obj.parent is not None:
         if obj.parent_type == "BONE" and obj.parent.pose:
             return obj.parent.pose.bones.get(obj.parent_bone)
@@ -32,7 +36,9 @@ def carrier_of(obj: Any) -> Any:
 
 
 def armature_of(record: CondyleJoint) -> Any:
-    carrier = carrier_of(record.distal.object)
+    if (obj := record.distal.object) is not None and (skinned := skins.armatures_of(obj)):
+        return skinned[0]
+    carrier = carrier_of(obj)
     return carrier and carrier.id_data
 
 
@@ -51,8 +57,18 @@ def foot_records(scene: Any) -> list[CondyleJoint]:
 
 
 def last_of_toes(chosen: Sequence[CondyleJoint]) -> list[CondyleJoint]:
-    proximal = [record.proximal.object for record in chosen]
-    return [record for record in chosen if record.distal.object not in proximal]
+    proximal = [record.proximal.identity for record in chosen]
+    return [record for record in chosen if record.distal.identity not in proximal]
+
+
+def movers_of(objects: Sequence[Any]) -> list[Any]:
+    """These objects, and all that move them as parents, as armatures or through constraints."""
+    found = list(dict.fromkeys(filter(None, objects)))
+    for obj in found:
+        constraints = [each for owner in (obj, *(obj.pose.bones if obj.pose else ())) for each in owner.constraints]
+        targets = [getattr(each, name, None) for each in constraints for name in ("target", "pole_target")]
+        found += [each for each in {obj.parent, *skins.armatures_of(obj), *targets} if each and each not in found]
+    return sorted(found, key=lambda obj: obj.session_uid)
 
 
 def frame_range(scene: Any) -> tuple[int, int]:
@@ -80,19 +96,32 @@ def sample_animation(scene: Any, chosen: Sequence[CondyleJoint]) -> SampledAnima
     return SampledAnimation(foot, cycle, halves, goals_of(scene, chosen, cycle.frames, loop))
 
 
-def read(scene: Any, chosen: Sequence[CondyleJoint], times: Floats | Ints) -> tuple[Foot, Cycle]:
+def read(
+    scene: Any,
+    chosen: Sequence[CondyleJoint],
+    times: Floats | Ints,
+    note: Callable[[Any, list[tuple[PlacedBone, PlacedBone]]], None] = lambda *_: None,
+) -> tuple[Foot, Cycle]:
+    """`note` is called at each time, with the depsgraph and each joint's bones."""
     foot, roots, poses = None, [], []
     with keys.keeping_frame(scene):
         for time in times:
             depsgraph = keys.go_to(scene, time)
             foot = foot or read_foot(chosen)
-            bones = [frames.both(record, depsgraph) for record in chosen]
-            for link, (proximal, distal) in zip(foot.links, bones, strict=True):
+            try:
+                bones = [frames.both(record, depsgraph) for record in chosen]
+            except CondyleError as error:
+                raise CondyleError(f"on frame {time:g}, {error}") from error
+            for record, link, (proximal, distal) in zip(chosen, foot.links, bones, strict=True):
+                if deforms := proximal.deforms or distal.deforms:
+                    raise CondyleError(f"on frame {time:g}, {deforms}")
                 if proximal.mesh is not link.joint.proximal.mesh or distal.mesh is not link.joint.distal.mesh:
+                    slot = record.bone(ROLES[proximal.mesh is link.joint.proximal.mesh])
                     raise CondyleError(
-                        f"a bone of {link.joint.name!r} changes its shape or size at frame {time:g}; "
-                        "parent each mesh to its pose bone, without an Armature modifier, and do not animate its scale"
+                        f"{skins.label(*slot.identity)} changes its shape or size on frame {time:g}; "
+                        "a bone must not be scaled or stretched, so turn off any stretch of the rig"
                     )
+            note(depsgraph, bones)
             roots.append([bones[index][0].placement for index in foot.roots])
             poses.append([pose.configuration_of(r, depsgraph, pair) for r, pair in zip(chosen, bones, strict=True)])
     return foot or read_foot(chosen), Cycle(times, np.array(roots), np.array(poses))
@@ -100,25 +129,22 @@ def read(scene: Any, chosen: Sequence[CondyleJoint], times: Floats | Ints) -> tu
 
 def read_foot(chosen: Sequence[CondyleJoint]) -> Foot:
     depsgraph, links = meshes.current_depsgraph(), []
-    own = {obj for record in chosen for obj in joints.objects_of(record)}
     for index, record in enumerate(chosen):
         try:
             joint = joints.joint_of(record, depsgraph)
         except CondyleError as error:
             raise CondyleError(f"the joint {records.name_of(record)!r} is not ready: {error}") from error
-        above = (at for at, other in enumerate(chosen[:index]) if other.distal.object == record.proximal.object)
+        above = (at for at, other in enumerate(chosen[:index]) if other.distal.identity == record.proximal.identity)
         into_bone = np.linalg.inv(frames.placed(record, "distal", depsgraph).placement)
         tip = CondyleStrideJoint.of(record.id_data).tip
-        attached = (
-            meshes.read(obj, depsgraph).mesh.transformed(into_bone @ meshes.world_matrix(obj, depsgraph))
-            for obj in attached_to(record.distal.object, own)
-        )
+        attached = (mesh.transformed(into_bone @ world) for _, mesh, world in attachments(record, chosen, depsgraph))
         links.append(
             Link(
                 joint,
                 next(above, ROOT),
                 tuple(mesh for mesh in attached if len(mesh.faces)),
                 tip and carried(into_bone, meshes.world_matrix(tip, depsgraph)[:3, 3]),
+                pivot=_pivot(record, depsgraph),
             )
         )
     return Foot(tuple(links))
@@ -157,22 +183,51 @@ def _closes_late(cycle: Cycle, armature: Any) -> bool:
     return bool(nearer or (action and action.frame_range[1] == cycle.frames[-1]))
 
 
-def attached_to(bone: Any, own: set[Any]) -> list[Any]:
-    """The meshes that hang from this one, or from its pose bone, and are not among the joints' `own`."""
-    waiting = [obj for obj in bone.children if obj not in own]
-    if bone.parent and bone.parent_type == "BONE":
-        beside = (o for o in bone.parent.children if o.parent_type == "BONE" and o.parent_bone == bone.parent_bone)
-        waiting += [obj for obj in beside if obj not in own]
+def _pivot(record: CondyleJoint, depsgraph: Any) -> Floats | None:
+    """The head of a connected pose bone, which cannot slide, in the proximal bone's coordinates."""
+    carrier = carrier_of(*record.distal.identity)
+    if carrier is None or not carrier.bone.use_connect:
+        return None
+    armature = carrier.id_data.evaluated_get(depsgraph)
+    head = carried(np.array(armature.matrix_world), np.array(armature.pose.bones[carrier.name].head))
+    return carried(np.linalg.inv(frames.placed(record, "proximal", depsgraph).placement), head)
+
+
+def attachments(record: CondyleJoint, chosen: Sequence[CondyleJoint], depsgraph: Any) -> list[tuple[Any, Mesh, Floats]]:
+    """What moves with a joint's distal bone, and is no bone or patch: each object, its mesh and that mesh's matrix."""
+    own, (bone, group) = {obj for each in chosen for obj in joints.objects_of(each)}, record.distal.identity
+    carrier = carrier_of(bone, group)
+    hanging = attached_to(bone, own, carrier if skins.armatures_of(bone) else None)
+    found = [(obj, meshes.read(obj, depsgraph).mesh, meshes.world_matrix(obj, depsgraph)) for obj in hanging]
+    bones = [each.bone(role).identity for each in chosen for role in ROLES]
+    for obj in depsgraph.scene.objects if carrier else ():
+        if obj.type == "MESH" and carrier.name in obj.vertex_groups and carrier.id_data in skins.armatures_of(obj):
+            groups = [name for each, name in bones if each == obj]
+            if (groups and all(groups)) or (obj not in own and meshes.is_enabled(obj, depsgraph)):
+                mesh = skins.carried_by(obj, carrier, groups, depsgraph)
+                found.append((obj, mesh, skins.bone_world(obj, carrier.name, depsgraph)))
+    return found
+
+
+def attached_to(bone: Any, own: set[Any], carrier: Any = None) -> list[Any]:
+    """The meshes that hang from this one, or from its pose bone, and are not among the joints' `own`.
+
+    `carrier` is the pose bone of a skinned mesh, whose children do not move with it.
+    """
+    waiting = [] if carrier else [obj for obj in bone.children if obj not in own]
+    if carrier or (bone.parent and bone.parent_type == "BONE"):
+        parent, name = (carrier.id_data, carrier.name) if carrier else (bone.parent, bone.parent_bone)
+        waiting += [o for o in parent.children if o.parent_type == "BONE" and o.parent_bone == name and o not in own]
     for obj in waiting:
         waiting += [child for child in obj.children if child not in own]
     return [obj for obj in waiting if obj.type == "MESH" and obj.users_scene and not obj.hide_viewport]
 
 
 def _in_order(members: list[CondyleJoint]) -> list[CondyleJoint]:
-    distal = [record.distal.object for record in members]
-    waiting, ordered = [r for r in members if r.proximal.object is None or r.proximal.object not in distal], []
+    distal = [record.distal.identity for record in members]
+    waiting, ordered = [r for r in members if r.proximal.object is None or r.proximal.identity not in distal], []
     while waiting:
         ordered.append(record := waiting.pop(0))
-        below = [r for r in members if r.proximal.object == record.distal.object and r not in ordered + waiting]
+        below = [r for r in members if r.proximal.identity == record.distal.identity and r not in ordered + waiting]
         waiting[:0] = below
     return ordered + [record for record in members if record not in ordered]
