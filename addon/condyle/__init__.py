@@ -11,6 +11,7 @@ from ._version import VERSION as __version__  # noqa: F401
 
 if TYPE_CHECKING:
     from ._api.bodies import agility, mass
+    from ._api.ensembles import uncertainty
     from ._api.figures import plot, report
     from ._api.motion import motion
     from ._api.phylogeny import pgls
@@ -52,6 +53,7 @@ _HOMES = {
     "score": "_api.scores",
     "search": "_api.searches",
     "sweep": "_api.sweeps",
+    "uncertainty": "_api.ensembles",
 }
 
 # Those of `_blender.api` are public too. They are left out so that `from condyle import *` works without Blender.
@@ -76,6 +78,7 @@ __all__ = [
     "score",
     "search",
     "sweep",
+    "uncertainty",
 ]
 
 

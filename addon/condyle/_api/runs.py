@@ -12,10 +12,12 @@ from .._errors import CondyleError, CondyleWarning, say
 from .._explore.analysis.diagnostics import calibration_after, warnings_of
 from .._explore.result import Result
 from .._explore.search.plan import SearchPlan
+from .._explore.sweep.ensemble import EnsemblePlan
 from .._explore.sweep.plan import Plan, Rows
 from .._files.joint_file import load_joint, store_calibration
 from .._jobs.background import Tell
 from .._jobs.cluster import ClusterPool
+from .._jobs.ensembles import Ensemble
 from .._jobs.launch import in_blender
 from .._jobs.pool import Pool, open_pool
 from .._jobs.progress import Meter, Progress
@@ -27,6 +29,7 @@ from .inputs import File
 
 # Previews come once a second, and less often as they grow, since each is sent and drawn whole.
 _PREVIEW_ROWS_A_SECOND = 50_000
+_JOBS: dict[type, Any] = {Plan: Sweep, SearchPlan: Search, EnsemblePlan: Ensemble}
 
 
 @dataclass(kw_only=True)
@@ -62,13 +65,15 @@ class Runner:
     def __exit__(self, *_: object) -> None:
         self._pool.close()
 
-    def run(self, joint: Joint, plan: Plan | SearchPlan, output: File | None, known: Rows | None = None) -> Result:
+    def run(
+        self, joint: Joint, plan: Plan | SearchPlan | EnsemblePlan, output: File | None, known: Rows | None = None
+    ) -> Result:
         """Run or resume one plan. `known` are rows of this joint and grid that another sweep has finished."""
         if self.calibrate:
             _check_calibratable(joint)
         verify = in_blender() if self.verify is None else self.verify
         how = self.engine, None if output is None else Path(output), self.overwrite, verify
-        job: Run[Any] = Sweep(joint, plan, *how) if isinstance(plan, Plan) else Search(joint, plan, *how)
+        job: Run[Any] = _JOBS[type(plan)](joint, plan, *how)
         if known is not None:
             job.recall(known)
         result = self._told(job, self.tell) if self.tell else self._shown(job)

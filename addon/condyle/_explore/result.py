@@ -17,6 +17,8 @@ from .grid import Grid
 # The paper found the poses of living birds at this score and up.
 HIGH_SCORE = 95.0
 ROWS = ("configurations", "viable", "subscores", "raw", "gap", "cell")
+# The extras of an ensemble's result, which have a value for each row too.
+_ROW_EXTRAS = ("share", "reached")
 
 
 @dataclass(frozen=True, eq=False, kw_only=True, repr=False)
@@ -74,6 +76,11 @@ class Result(Scores):
         """The row with the largest raw; None if no pose is viable."""
         return int(np.nanargmax(self.raw)) if self.viable.any() else None
 
+    @property
+    def share(self) -> Floats | None:
+        """(n,) the fraction of an ensemble's rigs in which each row reaches its threshold; None without one."""
+        return self.extras.get("share")
+
     def at_least(self, score: float = HIGH_SCORE) -> Flags:
         """Which rows are viable and reach this score."""
         # Dividing first makes the best row exactly 100.
@@ -81,7 +88,8 @@ class Result(Scores):
 
     def subset(self, rows: Flags) -> "Result":
         """Only the chosen rows, on the same scale."""
-        return replace(self, **{name: getattr(self, name)[rows] for name in ROWS})
+        extras = {name: values[rows] if name in _ROW_EXTRAS else values for name, values in self.extras.items()}
+        return replace(self, **{name: getattr(self, name)[rows] for name in ROWS}, extras=extras)
 
 
 def result_of(

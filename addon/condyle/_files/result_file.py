@@ -17,6 +17,7 @@ from numpy.lib import format as npy
 from numpy.typing import NDArray
 
 from .._errors import CondyleError
+from .._explore.analysis.uncertainty import check_uncertainty
 from .._explore.result import ROWS, Result
 from .._joints.prism import Prism
 from .._limits import MAX_RESULT_BYTES
@@ -129,6 +130,7 @@ def _read(archive: zipfile.ZipFile) -> Result:
     extras = {name.removeprefix(_EXTRAS).removesuffix(".npy"): _array(archive, name) for name in names}
     result = Result(**described, **rows, extras=extras)
     result.grid  # noqa: B018 (impossible settings are reported now, with the file's name)
+    check_uncertainty(result)
     return result
 
 

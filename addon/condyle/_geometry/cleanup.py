@@ -53,6 +53,15 @@ def smoothed(mesh: Mesh, passes: int) -> Mesh:
     return mesh
 
 
+def smoothed_within(mesh: Mesh, passes: int) -> Mesh:
+    """A welded, open mesh smoothed in the same way, with the vertices of its border held still."""
+    edges, neighbours, vertices = edges_of(mesh), _neighbour_means(mesh), mesh.vertices
+    free = ~np.isin(np.arange(len(vertices)), edges.ends[edges.uses != 2])[:, None]
+    for step in _STEPS * passes:
+        vertices = vertices + step * free * (neighbours @ vertices - vertices)
+    return Mesh(vertices, mesh.faces)
+
+
 def _volume(mesh: Mesh) -> float:
     a, b, c = (mesh.vertices - mesh.vertices[0])[mesh.faces.T]
     return float(np.vdot(a, np.cross(b, c))) / 6

@@ -15,6 +15,8 @@ _ROTATION_SECONDS = {"whole": (0.0003, 0.0015), "part": (0.0005, 0.005)}
 _SLOWNESS = {"compiled": 1, "bvhtree": 50}
 _START_SECONDS = 5
 _LABELS = {"sweep": "Sweeping", "refine": "Refining", "seed": "Seeding", "search": "Searching", "climb": "Climbing"}
+_LABELS["ensemble"] = "Varying"
+_COUNTED = {"sweep": "rotations", "refine": "rotations", "ensemble": "rigs"}
 
 
 @dataclass(frozen=True)
@@ -22,7 +24,7 @@ class Progress:
     """The rotations done in a stage, "sweep" or "refine", earlier runs included. `rate` is per second, once known.
 
     Growing adds to `total` for as long as it finds high scores. A search counts its tests through all of its stages,
-    "seed", "search" and "climb", and its `total` falls if it stops early.
+    "seed", "search" and "climb", and its `total` falls if it stops early. The stage "ensemble" counts rigs.
     """
 
     stage: str
@@ -36,7 +38,7 @@ class Progress:
 
     @property
     def counts(self) -> str:
-        return f"{self.done:,} of {self.total:,} {'rotations' if self.stage in ('sweep', 'refine') else 'tests'}"
+        return f"{self.done:,} of {self.total:,} {_COUNTED.get(self.stage, 'tests')}"
 
     @property
     def eta(self) -> float | None:

@@ -14,6 +14,7 @@ from .._errors import CondyleError, check_choice
 from .._explore.analysis.diagnostics import agreement
 from .._explore.result import Result
 from .._explore.search.plan import SearchPlan
+from .._explore.sweep.ensemble import EnsemblePlan
 from .._explore.sweep.plan import Plan, Rows
 from .._joints.joint import Joint
 from .pool import Pool
@@ -22,7 +23,7 @@ from .store import BaseStore
 
 Report: TypeAlias = Callable[[Progress], None]
 Keep: TypeAlias = Callable[[Rows], None]
-AnyPlan = TypeVar("AnyPlan", Plan, SearchPlan)
+AnyPlan = TypeVar("AnyPlan", Plan, SearchPlan, EnsemblePlan)
 RESUMABLE = "What was finished is kept: run it again to resume"
 
 

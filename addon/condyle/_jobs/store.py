@@ -16,6 +16,8 @@ from .._files.checkpoint import Checkpoint
 from .._files.result_file import checkpoint_path, header_of, load_result, save_result
 from .._joints.joint import Joint
 
+# The method in the header of an ensemble's checkpoint, whose rows no sweep may take for its own.
+ENSEMBLE = "sweep of an ensemble"
 _WAY_OUT = "it was kept: write to another file, or choose to overwrite it"
 
 
@@ -102,8 +104,8 @@ class BaseStore:
     def _difference(self, found: Mapping[str, Any]) -> str | None:
         """What sets the stored work apart from this run."""
         wanted, method = self._wanted, self._wanted.method
-        if found["method"] != method:
-            return f"the result of a {found['method']}"
+        if (stored := ENSEMBLE if "uncertainty" in found["notes"] else found["method"]) != method:
+            return f"the result of a {stored}"
         for key in ("name", "viability", "formula", "engine", "method_version", "unit", "kind", "side"):
             if found[key] != getattr(wanted, key):
                 label = "joint" if key == "name" else key.replace("_", " ")

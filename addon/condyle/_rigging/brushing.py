@@ -66,6 +66,12 @@ class Brush:
         passed = np.r_[self._from_rim(moving, abs(distance)) < abs(distance), False][self._face_of]
         return np.where(passed, distance > 0, faces)
 
+    def distances(self, faces: Flags, limit: float) -> Floats:
+        """How far along the surface the middle of each other face is from the flagged ones; infinite past a limit."""
+        inside = np.zeros(len(self._middles) + 1, dtype=bool)
+        inside[self._face_of[faces]] = True
+        return np.r_[self._from_rim(inside[:-1], limit), np.inf][self._face_of]
+
     def _given_faces(self, welded: Ints) -> Ints:
         starts, counts = self._starts[welded], self._starts[welded + 1] - self._starts[welded]
         return np.sort(self._order[np.arange(counts.sum()) + np.repeat(starts - np.cumsum(counts) + counts, counts)])

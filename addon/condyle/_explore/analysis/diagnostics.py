@@ -8,6 +8,7 @@ from ..._engines.protocol import Engine
 from ..._joints.joint import Calibration, Joint
 from ..._joints.pose import TRANSLATIONS
 from ..result import HIGH_SCORE, Result
+from . import uncertainty
 
 # Of the high-scoring rotations; a few lie on the edge of any prism.
 EDGE_SHARE = 0.1
@@ -39,6 +40,7 @@ def warnings_of(result: Result) -> list[str]:
             "calibrate with a finer step, or refine"
         )
     found += [caution["message"] for caution in cautions_of(result)]
+    found += uncertainty.warnings_of(result)
     agreement = result.notes.get("agreement")
     if agreement and not agreement["agrees"]:
         found.append(f"the engines disagree: {describe_agreement(agreement)}")

@@ -8,6 +8,7 @@ import numpy as np
 
 from ..._arrays import Flags, Floats, Ints
 from ..._errors import CondyleError
+from ..._explore.result import Result
 from ..._joints.pose import DEGREES_OF_FREEDOM, TRANSLATIONS
 from ..._joints.score import SUBSCORES, Scores
 from ..tables.table import write_table
@@ -20,7 +21,10 @@ def write_scores(path: Path, scores: Scores) -> None:
     """Write Condyle's own layout. Translations keep every digit, so a row scored again gives the same raw."""
     columns: dict[str, Any] = dict(zip(DEGREES_OF_FREEDOM, scores.configurations.T, strict=True))
     columns |= {"viable": scores.viable, **dict(zip(SUBSCORES, scores.subscores.T, strict=True))}
-    write_table(path, columns | {"raw": scores.raw, "score": scores.score}, exact=TRANSLATIONS)
+    columns |= {"raw": scores.raw, "score": scores.score}
+    if isinstance(scores, Result) and scores.share is not None:
+        columns["share"] = scores.share
+    write_table(path, columns, exact=TRANSLATIONS)
 
 
 def write_maya(path: Path, configurations: Floats, frames: Ints, *, name: str, turning: bool) -> None:
