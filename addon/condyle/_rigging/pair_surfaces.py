@@ -24,6 +24,8 @@ _HEADS, _SOCKETS = np.geomspace(0.3, 2.4, 16), np.linspace(1, 1.5, 6)
 # In steradians: a shaft gives a sphere about 1.5.
 _LEAST_HEAD, _LEAST_SOCKET = 1.5, 0.3
 _UPRIGHT = np.cos(np.radians(55))
+# A socket's normals point this near to its centre. Its rounded rim would draw the fitted centre outward.
+_CENTRED = np.cos(np.radians(28))
 # A gliding surface's shape is fitted to the contact's core: within this many radii of the usual gap, and this angle.
 _CLOSE, _SQUARELY = 0.08, np.cos(np.radians(20))
 # Bones lay articulated if seating moved their surfaces by less than this share of the radius.
@@ -160,7 +162,8 @@ def _ball(bones: tuple[Shell, Shell]) -> tuple[list[Ints], float]:
         raise CondyleError(_NO_MATING.format("ball"))
     inward = cup.centre - clouds[1].points
     gaps = np.linalg.norm(inward, axis=1) / sphere.radius - 1
-    facing = near_and_opposed(clouds[1], gaps, dot(unit(inward), clouds[1].normals))
+    cosines = dot(unit(inward), clouds[1].normals)
+    facing = near_and_opposed(clouds[1], gaps, cosines * (cosines > _CENTRED))
     on_socket = _faces(bones[1 - head].mesh, clouds[1], facing)
     moved = np.linalg.norm(cup.centre - sphere.centre) / sphere.radius - (-cup.radius / sphere.radius - 1)
     return [on_head, on_socket][:: 1 if head == 0 else -1], float(moved)
