@@ -55,7 +55,7 @@ def pivots_of(joint: Joint) -> Pivots:
     middles = head.triangles.mean(axis=1)
     middle, mean_normal = weights @ middles, weights @ normals
     # Least squares for point = centre + radius · normal.
-    spread = max(1 - mean_normal @ mean_normal, 1e-12)
+    spread = max(1 - float(mean_normal @ mean_normal), 1e-12)
     radius = float(weights @ dot(middles - middle, normals) / spread)
     radius = radius if head.size / 20 < radius < _FLAT * head.size else _FLAT * head.size
     seat = shares @ socket.triangles.mean(axis=1) + radius * shares @ inward

@@ -70,7 +70,7 @@ def split_plane(
     patch = welding_of(given).mesh
     patch = flipped(patch, winding(patch, edges_of(patch))[1])
     middle, mated = patch.centroid, _mates_plane(patch, mate)
-    axes = hemisphere(400) @ principal_axes(patch)[1]
+    axes: Floats = hemisphere(400) @ principal_axes(patch)[1]
     if mated is not None:
         axes = mated[1][None]
     elif dorsal is not None:
@@ -103,12 +103,8 @@ def plane_between(first: Mesh, second: Mesh) -> tuple[Floats, Floats]:
     def loss(plane: Floats) -> tuple[float, Floats]:
         """A soft margin, which only the faces near the line feel."""
         short = np.maximum(1 - rows @ plane, 0) * weights / weights.sum()
-        return short @ (1 - rows @ plane) + 2e-6 * plane[:3] @ plane[:3], -2 * short @ rows + 4e-6 * plane * [
-            1,
-            1,
-            1,
-            0,
-        ]
+        slope = plane * [1, 1, 1, 0]
+        return float(short @ (1 - rows @ plane) + 2e-6 * slope @ slope), -2 * short @ rows + 4e-6 * slope
 
     plane = minimize(loss, 10 * plane, jac=True, method="BFGS", options={"gtol": 1e-8}).x
     return middle - size * plane[3] * plane[:3] / (plane[:3] @ plane[:3]), unit(plane[:3])
