@@ -175,7 +175,8 @@ def _along_ridge(surface: tuple[Floats, Floats, Floats], start: Floats) -> Float
         return start
 
     def cost(tilt: Floats) -> float:
-        return -_groove(*surface, unit(start + tilt @ plane), width)[0] * np.exp(-(tilt @ tilt) / (2 * _TILT**2))
+        depth = _groove(*surface, unit(start + tilt @ plane), width)[0]
+        return -depth * float(np.exp(-(tilt @ tilt) / (2 * _TILT**2)))
 
     options = {"initial_simplex": [[0, 0], [0.1, 0], [0, 0.1]], "xatol": 2e-3, "fatol": np.inf}
     return unit(start + minimize(cost, [0, 0], method="Nelder-Mead", options=options).x @ plane)
