@@ -13,45 +13,19 @@ import numpy as np
 ROOT = Path(__file__).resolve().parent.parent
 RECORD = 'module("_blender.joint.records").active(bpy.context.scene)'
 READY = f'module("_blender.joint.live").shown({RECORD}).inspection is not None'
-MEDIAL_Y = f"""
-_graph = bpy.context.evaluated_depsgraph_get()
-_bone = module("_blender.joint.frames").placed({RECORD}, role, _graph)
-float(module("_blender.joint.joints").patch_of({RECORD}, _bone, "medial", _graph).centroid[1])
-"""
-LOOK = """
-from mathutils import Vector
-_view = bpy.context.region_data
-_view.view_location, _view.view_distance, _view.view_rotation = at, distance, Vector(back).to_track_quat("Z", "Y")
-"""
 
 
-def write_scans(folder: Path) -> list[Path]:
-    """The generated toe as scans might come: apart, with a marrow cavity and a hole."""
-    from condyle._files.meshes.mesh_file import write_ply
-    from condyle._geometry.mesh import joined
-    from condyle._samples.joints import sample_joint
-
-    joint, paths = sample_joint("toe"), [folder / "metatarsal.ply", folder / "phalanx.ply"]
-    for bone, path, shift in zip((joint.proximal, joint.distal), paths, (0, 30), strict=True):
-        upright = np.array([[1, 0, 0, shift], [0, 0, -1, 0], [0, 1, 0, 0], [0, 0, 0, 1.0]])
-        shrunk = np.diag([0.3, 0.15, 0.15, 1])
-        shrunk[:3, 3] = bone.mesh.centroid * [0.7, 0.85, 0.85]
-        holed = bone.mesh.subset(np.arange(len(bone.mesh.faces)) != np.abs(bone.mesh.triangles[:, 0, 0]).argmax())
-        write_ply(path, joined(holed, bone.mesh.transformed(shrunk)).transformed(upright))
-    return paths
-
-
-def save(window: Any, name: str) -> None:
+def save(window: Any, name: str, *, move: bool = True) -> None:
     left, top, _, bottom = window.box("viewport")
-    window.move(left + 300, bottom + 80)
-    image = window.screenshot().crop((left, top + 52, window.box("sidebar")[2], bottom))
+    if move:
+        window.move(left + 300, bottom + 80)
+    image = window.screenshot().crop((left, top + 52 * move, window.box("sidebar")[2], bottom))
     image.convert("RGB").save(ROOT / "docs" / "images" / f"tutorial-{name}.jpg", quality=80, optimize=True)
 
 
 def try_the_sample(window: Any) -> None:
     window.click("Load Sample")
     window.wait(READY)
-    window.close_panel("Bones")
     for name, value in (("fe", "-25"), ("lar", "4")):
         window.enter(name, value)
     window.click("Best Translation")
@@ -62,30 +36,30 @@ def try_the_sample(window: Any) -> None:
     window.settle()
 
 
-def rig_two_scans(window: Any, scans: list[Path]) -> None:
-    window.click("Add Joint")
-    window.open_panel("Bones")
-    for role, path in zip(("proximal", "distal"), scans, strict=True):
-        window.run("bpy.ops.condyle.import_bone(role=role, filepath=path); None", role=role, path=path)
-    window.run(LOOK, at=(25, 0, 0), distance=260, back=(0, -1, 0.4))
-    save(window, "bones")
-    for index in (0, 1):
-        window.click("Clean Up", index)
-    window.close_panel("Bones")
-    window.open_panel("Patches")
-    for index, point, back in ((1, (41.5, -4, 0), (-1, -0.2, 0.2)), (0, (10, -5, 0), (1, -0.5, 0.3))):
-        window.click("Alone", index)
-        window.run(LOOK, at=point, distance=90, back=back)
-        window.click("Grow from a Click", index)
-        window.click_point(point)
-        if window.run(MEDIAL_Y, role=("proximal", "distal")[index]) < 0:
-            window.click("Swap", index)
-    save(window, "patches")
-    window.close_panel("Patches")
-    window.open_panel("Frames")
-    window.click("Fit Frames")
-    window.wait(READY)
-    save(window, "frames")
+def rig_a_toe(window: Any, folder: Path) -> None:
+    from made_scans import foot_scans, write_scans
+    from window import rigging_steps as steps
+
+    upright = np.array([[1, 0, 0, 0], [0, 0, -1, 0], [0, 1, 0, 0], [0, 0, 0, 1.0]])
+    scans = foot_scans(["III_mtp", "III_ip1", "III_ip2", "III_ip3"], fe=-8)
+    write_scans(folder, {name: mesh.transformed(upright) for name, mesh in scans.items()})
+    window.run(steps.SETUP)
+    steps.import_scans(window, folder)
+    window.click("Left")
+    window.click("Point Out Dorsal")
+    steps.click_on(window, "metatarsus", (0, 0, 1))
+    steps.look(window, (40, 0, 0), 480, (0.1, -1, 0.5))
+    save(window, "scans")
+    steps.rig(window)
+    steps.look(window, (90, 0, -20), 300, (0.1, -1, 0.5))
+    save(window, "rigged")
+    window.open_panel("Patches", alone=True)
+    window.click("Alone")
+    steps.look(window, (8, 6, 0), 75, (1, -0.2, 0.3))
+    window.click("condyle.brush_patch")
+    window.move(*window.pixel_of((10, -5, 3)))
+    save(window, "patches", move=False)
+    window.key("Escape")
 
 
 def main() -> None:
@@ -95,7 +69,7 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as folder, Window() as window:
         window.open_tab()
         try_the_sample(window)
-        rig_two_scans(window, write_scans(Path(folder)))
+        rig_a_toe(window, Path(folder))
 
 
 if __name__ == "__main__":

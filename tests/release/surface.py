@@ -26,7 +26,7 @@ _ATTRIBUTES = {
     "share map_share",
 }
 _SETTINGS = {
-    "Scene": ("condyle_sweep", "condyle_search", "condyle_stride", "condyle_body"),
+    "Scene": ("condyle_sweep", "condyle_search", "condyle_stride", "condyle_body", "condyle_scans"),
     "Object": ("condyle_pose",),
     "WindowManager": ("condyle_map",),
 }

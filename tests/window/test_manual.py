@@ -5,6 +5,7 @@ import shutil
 import pytest
 
 import condyle
+from made_scans import foot_scans, write_scans
 from manual.inputs import POSES
 from manual.pages import blocks, commands
 
@@ -44,6 +45,11 @@ def test_a_scripter_follows_install_and_the_tutorial(blender, foot, tmp_path):
     assert len((tmp_path / "scores.csv").read_text().splitlines()) == 3
     run_script(blender, finder + "condyle.scene_joint\n" + blocks("tutorial.md", "python")[0], tmp_path)
     assert condyle.load_joint(tmp_path / "ankle" / "joint.toml").kind == "ankle"
+    (tmp_path / "scans").mkdir()
+    write_scans(tmp_path / "scans", foot_scans(["III_mtp"]))
+    run_script(
+        blender, finder + blocks("tutorial.md", "python")[1] + "assert condyle.scene_joint().max_raw > 4", tmp_path
+    )
 
 
 def test_an_animator_follows_stride_and_foot(blender, foot, tmp_path):

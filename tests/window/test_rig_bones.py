@@ -13,7 +13,7 @@ UP = "[float(live.shown(record).bones[0].world_frame[1, 1]) for record in joints
 
 
 def test_a_toe_goes_from_files_to_four_live_scores_and_a_map(window, tmp_path):
-    write_scans(tmp_path, foot_scans(["III_mtp", "III_ip1", "III_ip2", "III_ungual"]))
+    write_scans(tmp_path, foot_scans(["III_mtp", "III_ip1", "III_ip2", "III_ip3"]))
     window.run(steps.SETUP)
     window.open_tab()
     steps.import_scans(window, tmp_path)

@@ -11,6 +11,7 @@ from blender import scenes
 from condyle._blender.host import meshes
 from condyle._blender.joint import joints, live, patches, pose, records
 from condyle._blender.joint.properties import ROLES
+from condyle._files.meshes.mesh_file import read_mesh
 from condyle._rigging.cautions import rig_cautions
 from condyle._samples.foot import deinonychus
 from condyle._samples.joints import sample_joint
@@ -145,3 +146,39 @@ def test_fitting_keeps_a_scanned_pose_and_a_childs_too(apart):
     np.testing.assert_allclose(second.proximal.object.matrix_world, second.distal.object.matrix_world, atol=1e-3)
     assert pose.configuration_of(second)[0] == pytest.approx(-30, abs=6)
     assert not live.state_of(second).outside_prism
+
+
+@pytest.fixture
+def knee(shared_data):
+    """A living knee, posed as in the first frame of its scan. The tibia has no patches yet."""
+    folder = shared_data / "human_knee"
+    bpy.ops.condyle.add_joint()
+    record = scenes.active()
+    record.kind, record.unit = "hinge", "m"
+    for role, name, file in (("proximal", "femur", "femur_surface.ply"), ("distal", "tibia", "tibia.ply")):
+        bpy.ops.condyle.import_bone(role=role, filepath=str(folder / file))
+        placement = np.loadtxt(folder / f"passive_{name}.tra", delimiter=",")[0].reshape(4, 4)
+        record.bone(role).object.matrix_world = Matrix(placement.tolist())
+    return record, read_mesh(folder / "tibia_surface.ply")
+
+
+def test_each_tibial_plateau_keeps_its_faces_and_a_living_knee_its_pose(knee):
+    record, plateaus = knee
+    tibia, sizes = record.distal.object, []
+    # On this right knee, medial is -Z.
+    for patch, sign in (("medial", -1), ("lateral", 1)):
+        middle = plateaus.vertices[sign * plateaus.vertices[:, 2] > 0].mean(axis=0)
+        bpy.ops.condyle.grow_patch(role="distal", patch=patch, face=face_at(tibia, middle), tolerance=0.3)
+        sizes.append([int(each.sum()) for each in marks(record, "distal")])
+    assert sizes[1][0] == sizes[0][0] > 300 and sizes[1][1] > 300
+    condyles = centres(record.proximal.object)
+    for patch, sign in (("medial", -1), ("lateral", 1)):
+        # Behind the groove of the patella.
+        scenes.select_faces(
+            record.proximal.object, np.flatnonzero((sign * condyles[:, 2] > 0) & (condyles[:, 0] < 0.01))
+        )
+        bpy.ops.condyle.mark_patch(role="proximal", patch=patch, action="assign")
+    before = scenes.world_vertices(tibia)
+    bpy.ops.condyle.fit_frames()
+    assert np.abs(scenes.world_vertices(tibia) - before).max() < 1e-5
+    assert not live.state_of(record).outside_prism
