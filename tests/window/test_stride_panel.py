@@ -45,7 +45,7 @@ def test_a_stride_is_checked_visited_refined_and_undone(window):
     assert window.run("scene.frame_current") == 9
 
     window.click("Refine Stride")
-    assert window.run(f"len(tasks.listed()), {ACTION}") == [1, old]
+    assert window.run(f"len(tasks.listed(checks.PANEL)), {ACTION}") == [1, old]
     window.wait("bool(checks.last(scene).refined and checks.last(scene).audit)", timeout=180)
     assert window.run(ACTION) == f"{old} refined"
     assert "All 12 frames pass" in " ".join(window.texts())

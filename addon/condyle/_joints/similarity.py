@@ -14,6 +14,7 @@ from .bone import Bone
 from .joint import Joint
 from .pose import nearest_rigid
 from .prism import Prism
+from .rigging import Rigging
 
 # How far single precision may move a point, as a share of its distance from its frame plus the size of the patches.
 TOLERANCE = 5e-5
@@ -64,7 +65,8 @@ def mirrored(joint: Joint, proximal: tuple[Mesh, Floats], distal: tuple[Mesh, Fl
         distal=bones[1],
         prism=Prism(x, y, z, joint.prism.steps),
         calibration=None,
-        rigging=None,
+        # Its scans and its pose are not this joint's, but a doubt about its orientation is.
+        rigging=Rigging(oriented=False) if joint.rigging and joint.rigging.oriented is False else None,
         sources=(),
     )
     return with_calibration_of(other, joint)

@@ -12,8 +12,8 @@ from ..._errors import CondyleError, CondyleWarning
 from . import events, fields, file_state, widgets
 
 TAB = "Condyle"
-# Values for `bl_order`, in the order of work.
-JOINTS, RIGGING, CAUTIONS, BONES, PATCHES, FRAMES, POSE, SWEEP, RESULTS, STRIDE, BODY = range(11)
+# Values for `bl_order`, in the order of work; but an animator must reach Stride without scrolling past Pose.
+JOINTS, RIGGING, CAUTIONS, BONES, PATCHES, FRAMES, STRIDE, POSE, SWEEP, RESULTS, BODY = range(11)
 
 
 class Panel(bpy.types.Panel):

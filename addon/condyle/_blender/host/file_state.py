@@ -35,7 +35,7 @@ class Part:
         """Something in the file may have changed. This runs on every frame, so it must be quick."""
 
     def edited(self, group: Any) -> None:
-        """A property of this group was set, whose `update` is `note_edit`."""
+        """A property of this group was set, whose `update` is `note_edit`; or this scene's active joint was."""
 
     def saving(self, path: Path | None) -> None:
         """The file is about to be written to `path`, or with None, that is over."""

@@ -66,7 +66,7 @@ class CONDYLE_OT_join_toes(ui.JointOperator):
 
     @classmethod
     def obstacle(cls, context: Any) -> str | None:
-        return super().obstacle(context) or (None if _selected_apart(context) else "Select a bone of each other toe")
+        return super().obstacle(context) or (None if _selected_apart(context) else "Select a bone of each toe")
 
     def run(self, context: Any) -> str:
         modes.leave_edit_mode()

@@ -9,9 +9,10 @@ from mathutils import Matrix
 
 from ..._arrays import Floats
 from ..._errors import CondyleError
+from ..._joints.conventions import distal_sign
 from ..._joints.pose import nearest_rigid
 from ..host import meshes, modes, skins
-from . import frames, patches, records
+from . import frames, handles, patches, records
 from .armatures import (
     JOINT,
     RIG,
@@ -68,6 +69,8 @@ def build(chain: Sequence[CondyleJoint]) -> Any:
     rig.pose.bones[names[0][0]][RIG] = FIRST_VERSION
     for record, pair, (parent, swing, mobile) in zip(chain, bones, names, strict=True):
         _prepare(record, rig.pose.bones[swing], rig.pose.bones[mobile])
+        reach, forward = _handle_reach(record, pair[0]) / abs(scale), distal_sign(record.kind, record.side, "distal")
+        handles.give(rig.pose.bones[swing], rig.pose.bones[mobile], reach, forward * np.sign(scale))
         for obj, carrier in ((record.proximal.object, parent), (record.distal.object, mobile)):
             obj.parent, obj.parent_type, obj.parent_bone = rig, "BONE", carrier
         for bone in pair:
@@ -140,6 +143,12 @@ def _check_free(record: CondyleJoint, chain: Sequence[CondyleJoint]) -> None:
 
 def _handle_length(record: CondyleJoint, proximal: PlacedBone) -> float:
     return max(1.3 * float(np.abs(frames.prism_of(record, proximal).bounds).max()), 0.05 * proximal.mesh.size)
+
+
+def _handle_reach(record: CondyleJoint, proximal: PlacedBone) -> float:
+    """A hinge's prism ends at about one and a half radii of its condyles. A ball's is small, unlike the ball."""
+    reach = float(np.abs(frames.prism_of(record, proximal).bounds).max())
+    return max(1.2 * reach, 0.06 * proximal.mesh.size if records.turning(record) else 0.2 * proximal.mesh.size)
 
 
 def _new_rig(record: CondyleJoint, proximal: PlacedBone) -> Any:

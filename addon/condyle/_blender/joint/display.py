@@ -28,6 +28,9 @@ class CondyleDisplay(fields.Group):
     fits = _toggle("Fits", "The shapes that the frames were fitted to, with their residuals", False)
     prism = _toggle("Prism", "The translations that the joint may take")
     readout = _toggle("Readout", "The score and its subscores, in the viewport")
+    guidance = _toggle("Guidance", "The range that passes under each slider, and a ghost of the nearest passing pose")
+    follow = _toggle("Follow Selection", "Selecting a pose bone or a mesh makes its joint the active one")
+    earlier = _toggle("Earlier Motion", "An orange ghost of the foot as it moved before it was refined or kept")
 
 
 def with_rays(context: Any, active: CondyleJoint) -> list[CondyleJoint]:

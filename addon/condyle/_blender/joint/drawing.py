@@ -17,6 +17,9 @@ PATCHES = {"medial": (1.0, 0.9, 0.0), "lateral": (0.0, 0.5, 0.3), "patch": (1.0,
 AXES = ((1.0, 0.08, 0.12, 1.0), (0.3, 0.8, 0.0, 1.0), (0.05, 0.3, 1.0, 1.0))
 PRISM, OUTSIDE = (1.0, 1.0, 1.0, 0.55), (1.0, 0.7, 0.0, 1.0)
 FIT = (0.0, 0.8, 0.9, 0.8)
+# The score when it fails, and when there is none because the bones cross: the heat strip's colours.
+FAILING, NOT_VIABLE = (1.0, 0.2, 0.15, 1.0), (1.0, 0.3, 0.95, 1.0)
+GHOST, EARLIER = (0.1, 0.65, 1.0, 0.3), (1.0, 0.45, 0.05, 0.45)
 _CIRCLE_STEPS = 48
 
 

@@ -64,6 +64,7 @@ def add_joints(
     for record in building.chain_of(added) if seat else ():
         if record in added:
             pose.articulate(record)
+    joints.note_calibrated(added)
     records.activate(scene, added[0])
     return added
 

@@ -16,9 +16,10 @@ from mathutils import Matrix
 
 from ..._arrays import Floats
 from ..._errors import CondyleError
+from ..._geometry.mesh import Mesh
 from ..._joints.pose import prism_matrices
 from ..host import file_state
-from . import display, drawing, frames, joints, live, provenance, readout, records
+from . import display, drawing, frames, guides, joints, live, provenance, readout, records
 from .display import CondyleDisplay
 from .live import JointState
 from .properties import ROLES, CondyleJoint
@@ -31,7 +32,7 @@ _WHITE, _AMBER = (1.0, 1.0, 1.0, 1.0), (1.0, 0.75, 0.25, 1.0)
 
 @dataclass
 class _Batches(file_state.Part):
-    """What was sent to the GPU, by the patch or the inspection that it shows."""
+    """What was sent to the GPU, by the mesh or the inspection that it shows."""
 
     of: WeakKeyDictionary[Any, Any] = field(default_factory=WeakKeyDictionary)
 
@@ -75,22 +76,31 @@ def _draw_scene() -> None:
 def _draw_patches(context: Any, record: CondyleJoint, role: str, depsgraph: Any) -> None:
     if not records.bone_object(record, role).visible_get():
         return
-    bone, view = frames.placed(record, role, depsgraph), context.region_data
-    nearer = (
-        Matrix.Scale(1 - _NEARER, 4)
-        if view.is_perspective
-        else Matrix.Translation((0, 0, _NEARER * view.view_distance))
-    )
-    batches = _Batches.current().of
+    bone = frames.placed(record, role, depsgraph)
     # In Edit Mode the selection must show through.
     opacity = 0.3 if context.mode == "EDIT_MESH" else 0.55
     gpu.state.depth_test_set("LESS_EQUAL")
-    with _space(np.array(view.view_matrix.inverted() @ nearer @ view.view_matrix) @ bone.placement):
-        for name in records.patch_names(record):
-            if patch := joints.patch_of(record, bone, name, depsgraph):
-                if patch not in batches:
-                    batches[patch] = _batch(_PLAIN, "TRIS", pos=patch.triangles.reshape(-1, 3))
-                batches[patch].draw(_shader(_PLAIN, (*drawing.PATCHES[name], opacity)))
+    for name in records.patch_names(record):
+        if patch := joints.patch_of(record, bone, name, depsgraph):
+            fill(patch, towards_eye(context, _NEARER) @ bone.placement, (*drawing.PATCHES[name], opacity))
+
+
+def towards_eye(context: Any, share: float) -> Floats:
+    """The 4×4 that brings points a share of their distance nearer to the eye, and leaves them on their pixels."""
+    view = context.region_data
+    shift = (
+        Matrix.Scale(1 - share, 4) if view.is_perspective else Matrix.Translation((0, 0, share * view.view_distance))
+    )
+    return np.array(view.view_matrix.inverted() @ shift @ view.view_matrix)
+
+
+def fill(mesh: Mesh, placement: Floats, colour: Sequence[float]) -> None:
+    """Draw a mesh in one flat colour."""
+    batches = _Batches.current().of
+    if mesh not in batches:
+        batches[mesh] = _batch(_PLAIN, "TRIS", pos=mesh.triangles.reshape(-1, 3))
+    with _space(placement):
+        batches[mesh].draw(_shader(_PLAIN, colour))
 
 
 def _draw_rays(state: JointState, show: CondyleDisplay) -> None:
@@ -99,7 +109,7 @@ def _draw_rays(state: JointState, show: CondyleDisplay) -> None:
         return
     with _space(state.bones[0].world_frame):
         if show.misses and state.viable:
-            _lines(drawing.miss_lines(inspection.rays, 0.2 * _reach(state)), drawing.MISS, 1)
+            lines(drawing.miss_lines(inspection.rays, 0.2 * _reach(state)), drawing.MISS, 1)
         if show.rays and state.viable and np.isfinite(inspection.rays.lengths).any():
             if inspection not in batches:
                 ends, colours = drawing.hit_lines(inspection.rays)
@@ -113,15 +123,15 @@ def _draw_frames(state: JointState, show: CondyleDisplay) -> None:
     for bone, length in zip(state.bones, _axis_lengths(state), strict=True):
         with _space(bone.placement @ bone.framing.carry):
             for fit in bone.framing.stored.fits if _shows_fits(state, show) else ():
-                _lines(drawing.fit_lines(fit), drawing.FIT, 1)
+                lines(drawing.fit_lines(fit), drawing.FIT, 1)
         with _space(bone.world_frame):
             for axis, colour in zip(np.eye(3), drawing.AXES, strict=True) if show.frames else ():
-                _lines(np.array([0 * axis, length * axis]), colour, 2)
+                lines(np.array([0 * axis, length * axis]), colour, 2)
     if show.prism:
         turn = prism_matrices(state.configuration[:3], turning=state.joint.turning)
         colour = drawing.OUTSIDE if state.outside_prism else drawing.PRISM
         with _space(state.bones[0].world_frame):
-            _lines(drawing.prism_lines(state.joint.prism) @ turn.T, colour, 1)
+            lines(drawing.prism_lines(state.joint.prism) @ turn.T, colour, 1)
 
 
 def _shows_fits(state: JointState, show: CondyleDisplay) -> bool:
@@ -165,8 +175,8 @@ def _labels(state: JointState, show: CondyleDisplay) -> Iterator[tuple[Floats, s
     for bone, end in zip(state.bones, (np.argmax, np.argmin), strict=True) if _shows_fits(state, show) else ():
         up = np.array(bpy.context.region_data.view_matrix)[1]  # type: ignore[union-attr]
         for fit in bone.framing.stored.fits:
-            lines = drawing.fit_lines(fit)
-            points = np.c_[lines, np.ones(len(lines))] @ (bone.placement @ bone.framing.carry).T
+            ends = drawing.fit_lines(fit)
+            points = np.c_[ends, np.ones(len(ends))] @ (bone.placement @ bone.framing.carry).T
             rms = fit["rms"] * abs(bone.framing.scale)
             yield points[end(points @ up)], f"{fit['shape']}, rms {rms:.3g} {state.joint.unit}"
 
@@ -183,8 +193,14 @@ def _draw_readout(context: Any, state: JointState, scale: float) -> None:
     if flags := readout.flags(state):
         _text(", ".join(flags), x, y + 2 * scale, 12 * scale, _AMBER)
         y += 19 * scale
-    _text(readout.headline(state), x, y + 4 * scale, 22 * scale, _WHITE if state.viable else _AMBER)
+    _text(readout.headline(state), x, y + 4 * scale, 22 * scale, _score_colour(context.scene, state))
     _text(state.joint.name, x, y + 30 * scale, 12 * scale)
+
+
+def _score_colour(scene: Any, state: JointState) -> Sequence[float]:
+    if not guides.fails(scene, state):
+        return _WHITE
+    return drawing.FAILING if state.viable else drawing.NOT_VIABLE
 
 
 def _text(text: str, x: float, y: float, size: float, colour: Sequence[float] = _WHITE) -> None:
@@ -201,7 +217,8 @@ def _space(matrix: Floats) -> Iterator[None]:
         yield
 
 
-def _lines(ends: Floats, colour: Sequence[float], width: float) -> None:
+def lines(ends: Floats, colour: Sequence[float], width: float) -> None:
+    """Draw a line between each two of (2n, 3) ends."""
     if len(ends):
         _batch(_LINES, "LINES", pos=ends).draw(_shader(_LINES, colour, width))
 

@@ -7,8 +7,8 @@ import numpy as np
 from ..._errors import CondyleError
 from ..._joints.conventions import distal_sign
 from ..._joints.pose import DEGREES_OF_FREEDOM
-from ..host import base, widgets
-from . import armatures, display, frames, joints, live, pose, readout, records, ui
+from ..host import base, tasks, widgets
+from . import armatures, display, frames, guides, joints, live, pose, readout, records, ui
 from .display import CondyleDisplay
 from .properties import CondyleJoint
 from .sliders import PACES, CondyleSliders, key_if_automatic
@@ -86,6 +86,7 @@ class CONDYLE_PT_pose(ui.JointPanel):
                 layout, context, "It has no rig: move the bones themselves, or press Build Rig.", icon="INFO"
             )
         _draw_score(context, layout, record, state)
+        widgets.tasks(layout, context, [task for task in tasks.listed(guides.PANEL) if task.message])
 
 
 def _draw_sliders(layout: Any, scene: Any, record: CondyleJoint, state: live.JointState, rigged: bool) -> None:
@@ -93,16 +94,26 @@ def _draw_sliders(layout: Any, scene: Any, record: CondyleJoint, state: live.Joi
     translation = next(name for name, (limit, *_) in PACES.items() if reach < limit)
     texts = [f"{name}  (+ {meaning})" for name, meaning in zip(DEGREES_OF_FREEDOM, meanings(record), strict=True)]
     angles, lengths = layout.column(align=True), layout.column(align=True)
-    angles.enabled = lengths.enabled = rigged
+    offered, found = guides.is_offered(scene, state), guides.shown(scene, record, state)
     for index, name in enumerate(("fe_ankle" if record.kind == "ankle" else "fe", "abad", "lar")):
-        angles.prop(sliders, name, text=texts[index], slider=True)
-        lengths.prop(sliders, translation, index=index, text=texts[3 + index])
+        for column, axis, field, options in (
+            (angles, index, name, {"slider": True}),
+            (lengths, 3 + index, translation, {"index": index}),
+        ):
+            row = column.row(align=True)
+            row.enabled = rigged
+            row.prop(sliders, field, text=texts[axis], **options)
+            if offered:
+                row = column.row()
+                row.scale_y, row.alignment = 0.7, "RIGHT"
+                row.alert = found is not None and not found.ranges[axis, 0] <= found.pose[axis] <= found.ranges[axis, 1]
+                row.label(text=guides.range_text(found, axis, state))
 
 
 def _draw_score(context: Any, layout: Any, record: CondyleJoint, state: live.JointState) -> None:
     column = layout.box().column(align=True)
     row = column.row()
-    row.alert = state.inspection is not None and not state.viable
+    row.alert = guides.fails(context.scene, state)
     row.label(text=readout.headline(state))
     rows = [("Raw", state.raw)] * (state.score is not None) + readout.subscores(state)
     for name, value in rows:
@@ -132,6 +143,9 @@ class CONDYLE_PT_overlay(ui.JointPanel):
         show, grid = CondyleDisplay.of(context.scene), layout.grid_flow(row_major=True, columns=2, align=True)
         for name in ("rays", "misses", "crossing", "patches", "frames", "fits", "prism", "readout"):
             grid.prop(show, name)
+        column = layout.column(align=True)
+        column.prop(show, "guidance")
+        column.prop(show, "follow")
         layout.label(text="Rays of which joints")
         layout.row().prop(show, "scope", expand=True)
 

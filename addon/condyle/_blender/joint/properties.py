@@ -105,4 +105,8 @@ class CondyleJoint(fields.Group):
         return self.proximal if role == "proximal" else self.distal
 
 
-PROPERTIES = {"Scene.condyle_active": fields.text(options={"HIDDEN"})}
+def _activated(scene: Any, _context: Any) -> None:
+    file_state.current().tell("edited", scene)
+
+
+PROPERTIES = {"Scene.condyle_active": fields.text(options={"HIDDEN"}, update=_activated)}

@@ -69,13 +69,17 @@ def show_objects(objects: list[Any]) -> None:
 
 def _hide_startup_cube(centre: Floats, radius: float) -> None:
     """Bones in metres lie inside the cube of Blender's startup file."""
+    if radius < 2 and np.abs(centre).max() < 1 and (cube := startup_cube()):
+        cube.hide_set(True)
+
+
+def startup_cube() -> Any:
+    """The cube of Blender's startup file, if it is there still and is no bone."""
     context: Any = bpy.context
     cube = context.view_layer.objects.get("Cube")
     if cube is None or cube.type != "MESH" or len(cube.data.vertices) != 8 or not cube.matrix_world.is_identity:
-        return
-    used = any(cube in joints.objects_of(record) for record in records.in_scene(context.scene))
-    if not used and radius < 2 and np.abs(centre).max() < 1:
-        cube.hide_set(True)
+        return None
+    return None if any(cube in joints.objects_of(record) for record in records.in_scene(context.scene)) else cube
 
 
 def look(centre: Floats, radius: float, axes: Floats | None = None, extent: float = 0) -> None:

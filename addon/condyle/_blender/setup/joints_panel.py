@@ -9,7 +9,7 @@ from ..._errors import CondyleError
 from ..._files.joint_file import load_joint, save_joint
 from ..._samples.joints import SAMPLES
 from ..host import base, events, fields, modes, widgets
-from ..joint import building, importing, joints, live, records, ui, view
+from ..joint import building, guides, importing, joints, live, records, ui, view
 from ..joint.properties import CondyleJoint
 from . import bones, reviews
 
@@ -113,7 +113,7 @@ class CONDYLE_UL_joints(bpy.types.UIList):
         except CondyleError:
             row.label(text="to do")
             return
-        row.alert = state.inspection is not None and (state.outside_prism or not state.viable)
+        row.alert = guides.fails(context.scene, state)
         if state.raw is None:
             row.label(text="collides" if state.inspection else "…")
         else:

@@ -112,7 +112,7 @@ class CONDYLE_OT_edit_bone(ui.JointOperator):
     role = ui.role_property()
 
     def run(self, context: Any) -> None:
-        obj = records.bone_object(records.required(context.scene), self.role)
+        obj = records.bone_object(record := records.required(context.scene), self.role)
         if obj.data.library or obj.hide_viewport or obj.name not in context.view_layer.objects:
             raise CondyleError(f"{obj.name!r} cannot be edited: it is linked, disabled or not in this view layer")
         leaving = obj.mode == "EDIT"
@@ -123,6 +123,8 @@ class CONDYLE_OT_edit_bone(ui.JointOperator):
                 other.select_set(False)
             obj.hide_set(False)
             context.view_layer.objects.active = obj
+            # Or the selection would choose the joint that moves this bone.
+            records.activate(context.scene, record)
             context.tool_settings.mesh_select_mode = (False, False, True)
             # A mesh that was never edited has every face selected, which is no one's patch.
             if _selected(obj).all():

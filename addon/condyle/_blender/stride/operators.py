@@ -10,7 +10,7 @@ from ..._errors import CondyleError, warn
 from ..._files.stride_table import write_stride
 from ..host import base, fields, tasks
 from ..joint import records, ui
-from . import actions, baked_rays, checks, repairs, strides
+from . import actions, baked_rays, checks, repairs, staging, strides
 from .settings import CondyleStride, CondyleStrideJoint
 
 
@@ -138,10 +138,11 @@ class CONDYLE_OT_bake_rays(ui.JointOperator):
     thickness = fields.number("Thickness", "At 1, a ray is 3% as thick as a condyle's radius", default=1, min=0.01)
 
     def run(self, context: Any) -> str:
-        obj = baked_rays.bake(
-            context.scene, strides.foot_records(context.scene), most=self.rays, thickness=self.thickness
-        )
-        return f"Baked {len(obj.data.edges):,} rays into {obj.name!r}"
+        scene, chosen = context.scene, strides.foot_records(context.scene)
+        obj = baked_rays.bake(scene, chosen, most=self.rays, thickness=self.thickness)
+        if staged := staging.lacks_camera(scene):
+            staging.set_up(scene, chosen)
+        return f"Baked {len(obj.data.edges):,} rays into {obj.name!r}" + ", and set up the render" * staged
 
 
 class CONDYLE_OT_export_stride(ui.JointOperator, ExportHelper):  # type: ignore[misc]

@@ -8,7 +8,7 @@ from ..host import base, fields, tasks, widgets
 from ..joint import live, records, ui
 from ..joint.display import CondyleDisplay
 from ..joint.properties import CondyleJoint
-from . import checks, repairs, strides
+from . import checks, ghosts, repairs, strides
 from .settings import CondyleStride, CondyleStrideJoint
 
 _CLOSED: Any = {"DEFAULT_CLOSED"}
@@ -33,6 +33,11 @@ class CONDYLE_PT_stride(ui.JointPanel):
         column = layout.column(align=True)
         column.operator("condyle.nearest_passing_pose")
         column.operator("condyle.refine_stride", icon="PLAY")
+        row = layout.row(align=True)
+        row.operator("condyle.keep_ghost", icon="GHOST_ENABLED")
+        row = row.row(align=True)
+        row.enabled = ghosts.earlier(scene) is not None
+        row.prop(CondyleDisplay.of(scene), "earlier", text="", icon="HIDE_OFF")
         widgets.tasks(layout, context, tasks.listed(checks.PANEL), cancel="condyle.cancel_refining")
         _draw_check(context, layout)
 
@@ -147,4 +152,12 @@ class CONDYLE_PT_stride_output(_Subpanel):
         column = layout.column(align=True)
         column.operator("condyle.bake_scores", icon="GRAPH")
         column.operator("condyle.bake_rays", icon="RENDER_ANIMATION")
+        row = column.row(align=True)
+        row.operator("condyle.set_up_render", icon="CAMERA_DATA")
+        row.operator("condyle.clear_render", text="", icon="TRASH")
+        column = layout.column(align=True)
         column.operator("condyle.export_stride", icon="EXPORT")
+        row = column.row(align=True)
+        for text, kind in (("Export glTF", "glb"), ("Export FBX", "fbx")):
+            row.operator("condyle.export_feet", text=text).format = kind
+        layout.operator("condyle.mirror_foot", icon="MOD_MIRROR")

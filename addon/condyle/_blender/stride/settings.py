@@ -3,7 +3,7 @@
 import bpy
 
 from ..._explore.result import HIGH_SCORE
-from ..host import fields
+from ..host import fields, file_state
 
 LOOPS = [
     ("auto", "Detect", "Closed if the animation ends in nearly the pose that it starts in", 0),
@@ -38,7 +38,9 @@ class CondyleStride(fields.Group):
         precision=0,
         step=100,
     )
-    locked_frames = fields.text("Frames", "Frames that refining must leave alone, such as 1, 20-24")
+    locked_frames = fields.text(
+        "Frames", "Frames that refining must leave alone, such as 1, 20-24", update=file_state.note_edit
+    )
     show_strip = fields.flag("Heat Strip", "Every joint's score on every frame", default=True)
 
 
@@ -55,4 +57,5 @@ class CondyleStrideJoint(fields.Group):
     planted = fields.text(
         "Planted",
         "Frames on which the tip stands still, such as 1-36, or 'none'. If empty, they are found from its motion",
+        update=file_state.note_edit,
     )
