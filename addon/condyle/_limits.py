@@ -5,8 +5,10 @@ MAX_VERTICES = 3 * MAX_TRIANGLES
 # Splitting a concave face takes time with the square of its corners.
 MAX_CORNERS = 10_000
 MAX_MESH_BYTES = 6_000_000_000
-# Every vertex is a ray, and a sweep keeps a byte for each ray at each translation.
+# Every vertex may be a ray, and a sweep keeps a byte for each ray at each translation.
 MAX_PATCH_FACES = 1_000_000
+# Even rays from one patch. Placing each takes a pass over the patch's faces.
+MAX_RAYS = 20_000
 
 # All of pose space at 1° is 23,328,000 rotations, and about 2.5 GB of rows.
 MAX_ROTATIONS = 25_000_000

@@ -62,7 +62,7 @@ def by_hand(joint, world=None, name="joint"):
     world = np.eye(4) if world is None else world
     bpy.ops.condyle.add_joint(name=name)
     record = active()
-    record.kind, record.side = joint.kind, joint.side
+    record.kind, record.side, record.rays = joint.kind, joint.side, joint.rays or 0
     for role in records.ROLES:
         bone = getattr(joint, role)
         obj = meshes.create_object(bpy.context.collection, role, bone.mesh.transformed(np.linalg.inv(world)))

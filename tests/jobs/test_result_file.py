@@ -57,8 +57,8 @@ def test_scattered_poses_with_further_arrays_come_back_as_they_were(small_toe, t
 
 
 def test_the_version_is_checked_before_anything_else(saved):
-    rewrite(saved, "condyle.json", lambda _: '{"format": 2}')
-    with pytest.raises(CondyleError, match="format 2 is newer"):
+    rewrite(saved, "condyle.json", lambda _: '{"format": 3}')
+    with pytest.raises(CondyleError, match="format 3 is newer"):
         condyle.load_result(saved)
 
 

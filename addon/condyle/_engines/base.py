@@ -43,9 +43,9 @@ class BaseEngine(ABC):
     def __init__(self, joint: Joint) -> None:
         self.joint = joint
         proximal, distal = joint.in_frames
-        source, target = (distal, proximal) if joint.rays_from == "distal" else (proximal, distal)
+        target = proximal if joint.rays_from == "distal" else distal
         self._fixed, self._mobile = proximal.solid, distal.solid
-        self._pairs = [_pair(*patches) for patches in zip(source.patches, target.patches, strict=True)]
+        self._pairs = [_pair(*rays, patch) for rays, patch in zip(joint.patch_rays, target.patches, strict=True)]
         self._ray_counts = np.array([len(pair.origins) for pair in self._pairs], dtype=float)
         self._alternative = joint.formula == "alternative"
         self._rotations_seen = 0
@@ -130,16 +130,16 @@ def _spread(points: Floats) -> Floats:
     return np.array(chosen)
 
 
-def _pair(source: Mesh, target: Mesh) -> Pair:
+def _pair(origins: Floats, directions: Floats, target: Mesh) -> Pair:
     centred = target.vertices - target.vertices.mean(axis=0)
     axes = np.linalg.eigh(centred.T @ centred)[1].T
     axes[0] *= np.sign(np.linalg.det(axes))
     along = target.vertices @ axes.T
     into_target = np.eye(4)
     into_target[:3, :3], into_target[:3, 3] = axes, -(along.min(axis=0) + along.max(axis=0)) / 2
-    rays, target = spatial_order(source.vertices), target.transformed(into_target)
+    rays, target = spatial_order(origins), target.transformed(into_target)
     target = Mesh(target.vertices, target.faces[spatial_order(target.triangles.mean(axis=1))])
-    return Pair(source.vertices[rays], source.vertex_normals[rays], target, into_target)
+    return Pair(origins[rays], directions[rays], target, into_target)
 
 
 def rows_of_numbers(values: Floats, width: int) -> Floats:

@@ -27,7 +27,7 @@ class Result(Scores):
 
     cell: (n,) the edge, in degrees, of the cube of rotations that each row stands for. The cubes do not overlap,
         refined or not. NaN for the scattered poses of a search.
-    name, kind, side, unit, fingerprint, rays_from, viability, formula, prism: those of the joint.
+    name, kind, side, unit, fingerprint, rays_from, rays, viability, formula, prism: those of the joint.
     method: "sweep" or "search", and `settings` are its own: for a sweep step, fe, abad, lar, refine, refine_threshold.
     provisional: whether only part of pose space was visited, so that `max_raw` may yet rise.
     complete: False for the rows of a run that has not finished.
@@ -42,6 +42,7 @@ class Result(Scores):
     unit: str
     fingerprint: str
     rays_from: str
+    rays: int | None = None
     viability: str
     formula: str
     prism: Prism
@@ -105,7 +106,7 @@ def result_of(
     """Scores of this joint as a result, scaled to their largest raw or the joint's calibration, whichever is larger."""
     rows = {entry.name: getattr(scores, entry.name) for entry in fields(Scores)}
     rows["max_raw"] = max(float(scores.raw[scores.viable].max(initial=0)), joint.max_raw or 0) or None
-    described = ("name", "kind", "side", "unit", "fingerprint", "rays_from", "viability", "formula", "prism")
+    described = ("name", "kind", "side", "unit", "fingerprint", "rays_from", "rays", "viability", "formula", "prism")
     return Result(
         **rows,
         **{key: getattr(joint, key) for key in described},

@@ -64,9 +64,10 @@ def paragraph(result: Result, threshold: float, located: Located | None) -> str:
         "Rotations were flexion–extension (FE), abduction–adduction (ABAD) and long-axis rotation (LAR), in ZYX order.",
         *_sampling(result),
         f"A configuration was not viable if {_VIABILITY.get(result.viability, result.viability)}.",
-        f"Viable configurations were scored by casting a ray along the normal of every vertex of the "
-        f"{result.rays_from} bone's articular surface at the mating surface, and combining overlap, symmetry and "
-        f"congruence, with congruence weighted by {weighting}." + one_pair * (result.kind in ONE_PAIR_KINDS),
+        f"Viable configurations were scored by casting {_rays(result)} at the mating surface, and combining overlap, "
+        f"symmetry and congruence, with congruence weighted by {weighting}."
+        + one_pair
+        * (result.kind in ONE_PAIR_KINDS),
     ]
     if result.max_raw:
         sentences.append(
@@ -82,6 +83,15 @@ def paragraph(result: Result, threshold: float, located: Located | None) -> str:
         best = "the best cell at its FE" if located.flexion_alone else "the cell that its rotation fell in"
         sentences.append(f"Each measured pose was given the score of {best}.")
     return " ".join(sentences)
+
+
+def _rays(result: Result) -> str:
+    if result.rays is None:
+        return f"a ray along the normal of every vertex of the {result.rays_from} bone's articular surface"
+    return (
+        f"{result.rays:,} rays from each articular surface of the {result.rays_from} bone (spread evenly by area, "
+        "along interpolated vertex normals; the original method casts one from every vertex)"
+    )
 
 
 def _sampling(result: Result) -> list[str]:

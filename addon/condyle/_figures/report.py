@@ -181,6 +181,7 @@ def _settings(result: Result) -> dict[str, str]:
             key: value for key, value in settings.items() if key not in DEGREES_OF_FREEDOM and value is not None
         }
     rows["Translations"] = methods.prism_text(result) + f", in {result.prism.steps} steps each" * bool(result.grid)
+    rows["Rays"] = f"{result.rays:,} a patch, spread evenly" if result.rays else "one from every vertex"
     rows |= {"Rays from": result.rays_from, "Viability rule": result.viability, "Formula": result.formula}
     rows["Calibration"] = f"{result.max_raw:.5f}{', provisional' * result.provisional}" if result.max_raw else "none"
     notes = {key: value for key, value in result.notes.items() if key != "cautions"}

@@ -30,7 +30,10 @@ FORMAT = 1
 _ROLES = ("proximal", "distal")
 _CHOICES = ("rays_from", "viability", "formula")
 _KEYS = {
-    "": ("format", "name", "kind", "side", "unit", *_CHOICES, *_ROLES, "translations", "calibration", "rigging"),
+    "": (
+        *("format", "name", "kind", "side", "unit", *_CHOICES, "rays"),
+        *(*_ROLES, "translations", "calibration", "rigging"),
+    ),
     **dict.fromkeys(_ROLES, ("bone", *TWO_PATCHES, *ONE_PATCH, "frame")),
     "translations": ("x", "y", "z", "steps"),
     "calibration": ("max_raw", "fingerprint", "provisional"),
@@ -94,6 +97,8 @@ def save_joint(joint: Joint, path: str | os.PathLike[str]) -> None:
     check_outputs([path], joint.sources[len(edited) :])
     document: dict[str, Any] = {"format": FORMAT}
     document |= {key: getattr(joint, key) for key in ("name", "kind", "side", "unit", *_CHOICES)}
+    if joint.rays is not None:
+        document["rays"] = joint.rays
     prefix = "" if path.stem == "joint" else f"{path.stem}_"
     for role, bone in zip(_ROLES, (joint.proximal, joint.distal), strict=True):
         meshes = {"bone": bone.mesh, **bone.patches}
@@ -220,6 +225,7 @@ def _joint(document: dict[str, Any], path: Path) -> Joint:
         kind=top.choice("kind"),
         side=top.choice("side"),
         unit=top.get("unit", str),
+        rays=top.get("rays", int, None),
         proximal=bones["proximal"],
         distal=bones["distal"],
         prism=Prism(**(dict.fromkeys("xyz", (0, 0)) | ranges), steps=steps),

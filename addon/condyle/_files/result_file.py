@@ -20,11 +20,13 @@ from .._errors import CondyleError
 from .._explore.analysis.uncertainty import check_uncertainty
 from .._explore.result import ROWS, Result
 from .._joints.prism import Prism
+from .._joints.rays import check_ray_count
 from .._limits import MAX_RESULT_BYTES
 from .atomic import replacing
 from .inputs import check_size, unpacked_size
 
-FORMAT = 1
+# Format 2 adds `rays`. Only results with even rays have it, so that older releases still read the others.
+FORMAT = 2
 SUFFIX = ".condyle"
 _HEADER = "condyle.json"
 _EXTRAS = "extras/"
@@ -96,7 +98,8 @@ def checkpoint_path(path: Path) -> Path:
 
 
 def header_of(result: Result) -> dict[str, Any]:
-    return {"format": FORMAT, "prism": asdict(result.prism)} | {key: getattr(result, key) for key in _HEADER_TYPES}
+    version = {"format": 1} if result.rays is None else {"format": 2, "rays": result.rays}
+    return version | {"prism": asdict(result.prism)} | {key: getattr(result, key) for key in _HEADER_TYPES}
 
 
 def described_by(header: Mapping[str, Any]) -> dict[str, Any]:
@@ -104,7 +107,7 @@ def described_by(header: Mapping[str, Any]) -> dict[str, Any]:
     version = header["format"]
     if type(version) is int and version > FORMAT:
         raise CondyleError(f"format {version} is newer than this Condyle reads (format {FORMAT}); update Condyle")
-    if version != FORMAT:
+    if version not in range(1, FORMAT + 1):
         raise ValueError(f"there is no format {version!r}")
     for key, kind in _HEADER_TYPES.items():
         if not isinstance(header[key], kind):
@@ -112,7 +115,9 @@ def described_by(header: Mapping[str, Any]) -> dict[str, Any]:
     if header["max_raw"] is not None and not 0 < header["max_raw"] < math.inf:
         raise ValueError(f"`max_raw` is {header['max_raw']}")
     prism = Prism(*(header["prism"][key] for key in ("x", "y", "z", "steps")))
-    return {key: header[key] for key in _HEADER_TYPES} | {"prism": prism}
+    if (rays := header.get("rays")) is not None:
+        check_ray_count(rays)
+    return {key: header[key] for key in _HEADER_TYPES} | {"prism": prism, "rays": rays}
 
 
 def _read(archive: zipfile.ZipFile) -> Result:

@@ -110,6 +110,11 @@ class BaseStore:
             if found[key] != getattr(wanted, key):
                 label = "joint" if key == "name" else key.replace("_", " ")
                 return f"a {method} with the {label} {found[key]}, not {getattr(wanted, key)}"
+        if found["rays"] != wanted.rays:
+            had, has = (
+                f"{rays:,} even rays" if rays else "rays from vertices" for rays in (found["rays"], wanted.rays)
+            )
+            return f"a {method} with {had}, not {has}"
         if found["fingerprint"] != wanted.fingerprint:
             return f"a {method} from before the joint changed (its meshes, patches, frames or translations)"
         settings = self._comparable(found["settings"])

@@ -9,10 +9,12 @@ from pathlib import Path
 
 import numpy as np
 
+from .._arrays import Floats
 from .._errors import CondyleError, CondyleWarning
 from .bone import Bone, FramedBone, in_frame
 from .conventions import medial_sign
 from .prism import Prism
+from .rays import check_ray_count, rays_of
 from .rigging import Rigging
 from .score import METHOD_VERSION
 
@@ -48,7 +50,8 @@ class Calibration:
 class Joint:
     """A joint, from `load_joint`. It never changes: `dataclasses.replace` gives one with other choices.
 
-    Public: name, kind, side, unit, rays_from, viability, formula, fingerprint and max_raw.
+    Public: name, kind, side, unit, rays_from, rays, viability, formula, fingerprint and max_raw.
+    `rays` is how many evenly spread rays each patch casts, or None for one from every vertex.
     """
 
     name: str
@@ -59,6 +62,7 @@ class Joint:
     distal: Bone
     prism: Prism
     rays_from: str = "distal"
+    rays: int | None = None
     viability: str = "surface"
     formula: str = "standard"
     calibration: Calibration | None = None
@@ -70,6 +74,9 @@ class Joint:
         for key, allowed in CHOICES.items():
             if getattr(self, key) not in allowed:
                 raise CondyleError(f"{key} must be one of {', '.join(allowed)}, not {getattr(self, key)!r}")
+        if self.rays is not None:
+            check_ray_count(self.rays)
+            object.__setattr__(self, "rays", int(self.rays))
         for role, bone in (("proximal", self.proximal), ("distal", self.distal)):
             if set(bone.patches) != set(self.patch_names):
                 needed, given = " and ".join(self.patch_names), " and ".join(bone.patches) or "none"
@@ -100,10 +107,15 @@ class Joint:
         return bones
 
     @cached_property
+    def patch_rays(self) -> tuple[tuple[Floats, Floats], ...]:
+        """The (n, 3) origins and directions of the rays of each patch that casts them, in its bone's frame."""
+        return tuple(rays_of(patch, self.rays) for patch in self.in_frames[self.rays_from == "distal"].patches)
+
+    @cached_property
     def fingerprint(self) -> str:
         """Names all that a score depends on: meshes, patches, frames, prism, choices and the method's version."""
         choices = METHOD_VERSION, self.turning, self.rays_from, self.viability, self.formula, self.prism.steps
-        digest = hashlib.sha256(repr(choices).encode())
+        digest = hashlib.sha256(repr(choices if self.rays is None else (*choices, self.rays)).encode())
         numbers = [self.prism.bounds]
         for bone in (self.proximal, self.distal):
             for mesh in (bone.mesh, *(bone.patches[name] for name in self.patch_names)):

@@ -12,6 +12,7 @@ from .._geometry.curvature import convexity
 from .._geometry.fits import cylinder_near, fit_sphere, principal_axes
 from .._geometry.mesh import Mesh, joined
 from .._joints.joint import Joint
+from .._joints.rays import DEFAULT_RAYS
 from .._joints.rigging import patches_digest
 from .facing import bending
 from .mating.cloud import Cloud
@@ -98,14 +99,14 @@ def _recorded(joint: Joint) -> Iterator[Caution]:
 def _small_patches(joint: Joint, pivots: Pivots) -> Iterator[Caution]:
     areas = np.array([[patch.areas.sum() for patch in bone.patches] for bone in joint.in_frames])
     for (bone, side), area in np.ndenumerate(areas):
-        role, rays = ROLES[bone], len(joint.in_frames[bone].patches[side].vertices)
+        role, rays = ROLES[bone], joint.rays or len(joint.in_frames[bone].patches[side].vertices)
         label, of_mate = patch_label(role, joint.patch_names[side]), area / areas[1 - bone, side]
         if (of_neighbour := area / areas[bone].max()) < _OF_NEIGHBOUR:
             fault = f"has {of_neighbour:.0%} of the area of the one beside it; mark the whole articular surface"
         elif of_mate < (_OF_CONCAVE if role == pivots.convex else _OF_CONVEX):
             fault = f"has {of_mate:.0%} of the area of its mate; mark the whole articular surface, or trim its mate"
         elif role == joint.rays_from and rays < _FEW_RAYS:
-            fault = f"casts only {rays} rays, so its overlap moves in large steps; subdivide the bone"
+            fault = f"casts only {rays} rays, so its overlap moves in large steps; set rays to {DEFAULT_RAYS}"
         else:
             continue
         yield Caution("small_patch", f"{label} {fault}")
@@ -173,11 +174,12 @@ def _meshes(joint: Joint, pivots: Pivots) -> Iterator[Caution]:
                 f"the {role} surface is rough, like the staircase that voxels leave: its normals scatter by "
                 f"{angle:.0f}°, which narrows the map; smooth the bone, and mark it again",
             )
-        if role == joint.rays_from and (share := max(map(unevenness, bone.patches))) > _UNEVEN:
+        if role == joint.rays_from and not joint.rays and (share := max(map(unevenness, bone.patches))) > _UNEVEN:
             yield Caution(
                 "uneven_mesh",
                 f"the {role} surface is meshed unevenly: {share:.0%} of a patch's rays are crowded into its finer "
-                "part, which then counts for more than its area; remesh the bone evenly, and mark it again",
+                f"part, which then counts for more than its area; set rays to {DEFAULT_RAYS}, which spreads them "
+                "evenly, or remesh the bone evenly and mark it again",
             )
 
 

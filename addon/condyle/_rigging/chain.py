@@ -14,6 +14,7 @@ from .._geometry.mesh import Mesh
 from .._joints.bone import Bone
 from .._joints.joint import CHOICES, Calibration, Joint
 from .._joints.pose import configurations_of, wrapped
+from .._joints.rays import DEFAULT_RAYS
 from .._joints.rigging import Rigging, patches_digest
 from .._version import VERSION
 from .anatomy import Anatomy, Fit
@@ -215,6 +216,7 @@ class _Chain:
             distal=Bone(anatomy[1].mesh, anatomy[1].patches, fitted.distal),
             prism=fitted.prism,
             rays_from=surfaces.rays_from,
+            rays=DEFAULT_RAYS,
         )
         scanned = _configuration(joint, np.eye(4)) if surfaces.articulated else None
         record = self._record(link, joint, scanned, doubts)

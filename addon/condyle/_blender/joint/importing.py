@@ -114,6 +114,7 @@ def _add(collection: Any, joint: Joint, objects: dict[Mesh, Any]) -> CondyleJoin
     record = records.create(collection, joint.name)
     for key in ("kind", "side", "unit", "rays_from", "viability", "formula"):
         setattr(record, key, getattr(joint, key))
+    record.rays = joint.rays or 0
     record.one_patch = joint.patch_names == ONE_PATCH
     for role, bone in zip(ROLES, (joint.proximal, joint.distal), strict=True):
         slot = record.bone(role)

@@ -62,6 +62,7 @@ def joint_of(record: CondyleJoint, depsgraph: Any = None, bones: tuple[PlacedBon
     bones = bones or frames.both(record, depsgraph)
     patches = [patches_of(record, bone, depsgraph) for bone in bones]
     choices = {key: getattr(record, key) for key in ("kind", "side", "rays_from", "viability", "formula")}
+    choices["rays"] = record.rays or None
     shape = (*choices.values(), *(bone.framing for bone in bones), *(tuple(each.items()) for each in patches))
     key: tuple[Any, ...] = shape, record.prism, records.name_of(record), record.unit, record.calibration, record.rigging
     key += tuple(record.bone(role).unoriented for role in ROLES)

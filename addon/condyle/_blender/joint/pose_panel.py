@@ -155,4 +155,7 @@ class CONDYLE_PT_method(ui.JointPanel):
     bl_options = {"DEFAULT_CLOSED"}
 
     def draw_joint(self, context: Any, layout: Any, record: CondyleJoint) -> None:
-        widgets.form(layout, record, "rays_from", "viability", "formula")
+        widgets.form(layout, record, "rays_from", "rays", "viability", "formula")
+        paper = "Every vertex casts a ray, as in the paper, so finely meshed parts count for more."
+        even = "Rays are spread by area. Enter 0 to cast one from every vertex, as in the paper."
+        widgets.wrapped(layout, context, even if record.rays else paper)

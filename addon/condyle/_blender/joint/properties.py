@@ -8,9 +8,10 @@ from typing import Any
 
 import bpy
 
+from ..._limits import MAX_RAYS
 from ..host import fields, file_state
 
-# A joint has the first format unless a bone of it is a vertex group, which that format would read as the whole mesh.
+# A joint has the first format unless it has even rays or a bone that is a vertex group, which that format ignores.
 FIRST_VERSION, VERSION = 1, 2
 ROLES = ("proximal", "distal")
 UNITS = ("um", "mm", "cm", "m")
@@ -55,10 +56,13 @@ def _mesh_pointer(name: str, description: str) -> Any:
     return fields.pointer(bpy.types.Object, name, description, poll=_is_mesh, update=file_state.note_edit)
 
 
-def _group_chosen(bone: "CondyleBone", _context: Any) -> None:
-    record = CondyleJoint.of(bone.id_data)
+def _note_version(record: "CondyleJoint") -> None:
     if record.version <= VERSION:
-        record.version = VERSION if record.proximal.group or record.distal.group else FIRST_VERSION
+        record.version = VERSION if record.rays or record.proximal.group or record.distal.group else FIRST_VERSION
+
+
+def _group_chosen(bone: "CondyleBone", _context: Any) -> None:
+    _note_version(CondyleJoint.of(bone.id_data))
     file_state.note_edit(bone)
 
 
@@ -92,6 +96,14 @@ class CondyleJoint(fields.Group):
     unit = unit_field()
     one_patch = fields.flag("One Patch per Bone", "The hinge has one pair of surfaces")
     rays_from = fields.choice("Rays From", items=ROLE_ITEMS, default="distal")
+    rays = fields.integer(
+        "Even Rays",
+        "How many rays each patch casts, spread evenly by area. With 0, every vertex casts one, as in the paper",
+        min=0,
+        max=MAX_RAYS,
+        soft_max=2000,
+        update=lambda record, _: _note_version(record),
+    )
     viability = fields.choice("Viability", items=_VIABILITIES)
     formula = fields.choice("Formula", items=_FORMULAS)
     proximal = fields.group(CondyleBone)

@@ -7,6 +7,7 @@ from bpy_extras.io_utils import ExportHelper, ImportHelper
 
 from ..._errors import CondyleError
 from ..._files.joint_file import load_joint, save_joint
+from ..._joints.rays import DEFAULT_RAYS
 from ..._samples.joints import SAMPLES
 from ..host import base, events, fields, modes, widgets
 from ..joint import building, guides, importing, joints, live, records, ui, view
@@ -36,6 +37,7 @@ class CONDYLE_OT_add_joint(base.Operator):
         before, chosen = records.active(context.scene), [o for o in context.selected_objects if o.type == "MESH"]
         modes.leave_edit_mode()
         record = records.create(context.collection, self.name or "joint")
+        record.rays = DEFAULT_RAYS
         if len(chosen) == 2:
             record.proximal.object, record.distal.object = sorted(chosen, key=lambda obj: obj != context.object)
             record.unit = bones.likely_unit(record.proximal.object.dimensions.length)

@@ -106,7 +106,7 @@ def _draw_cost(layout: Any, context: Any) -> None:
         raise CondyleError("fit the joint's frames first")
     rays = None
     if engine := joints.ready_engine(record):
-        rays = sum(len(patch.vertices) for patch in engine.joint.in_frames[record.rays_from == "distal"].patches)
+        rays = sum(len(origins) for origins, _ in engine.joint.patch_rays)
     count, translations = plan.grid.count, len(prism.translations)
     seconds = expected_seconds(
         plan.grid,
