@@ -20,7 +20,10 @@ from .properties import ROLES, CondyleJoint
 _REST = 0.25
 # For each joint; about 4 MB.
 _RAYS_KEPT = 64_000
-_SETTINGS = ("version", "kind", "side", "unit", "one_patch", "rays_from", "viability", "formula", "prism", "rigging")
+_SETTINGS = (
+    *("version", "kind", "side", "unit", "one_patch"),
+    *("rays_from", "rays", "viability", "formula", "prism", "rigging"),
+)
 
 
 @dataclass(frozen=True, eq=False)
