@@ -1,5 +1,6 @@
 """Splits a trochlea at its groove, or a pair of cotyles at their ridge."""
 
+import warnings
 from collections.abc import Mapping
 
 import numpy as np
@@ -7,7 +8,7 @@ from scipy.ndimage import gaussian_filter1d
 from scipy.optimize import minimize
 
 from .._arrays import Flags, Floats, Ints, dot, unit
-from .._errors import CondyleError, warn
+from .._errors import CondyleError, CondyleWarning, warn
 from .._geometry.fits import across, fit_cylinder, hemisphere, principal_axes
 from .._geometry.mesh import Mesh, joined
 from .._geometry.topology import components, edges_of, flipped, winding
@@ -45,6 +46,18 @@ def split_patch(
     if (first := _first_of_two_pieces(mesh.subset(faces))) is not None:
         return _halves(mesh, faces, first)
     return split_at(mesh, faces, *split_plane(mesh, faces, dorsal=dorsal, mate=mate))
+
+
+def own_half(mesh: Mesh, faces: Ints, face: int) -> Ints:
+    """Of a surface that spans a groove or a ridge, the half nearer to a face. Any other surface is left whole."""
+    try:
+        with warnings.catch_warnings():
+            warnings.simplefilter("error", CondyleWarning)
+            halves = split_patch(mesh, faces)
+    except (CondyleError, CondyleWarning):
+        return faces
+    middles = mesh.triangles.mean(axis=1)
+    return min(halves, key=lambda half: np.linalg.norm(middles[half] - middles[face], axis=1).min())
 
 
 def split_at(mesh: Mesh, faces: Ints, point: Floats, normal: Floats) -> tuple[Ints, Ints]:

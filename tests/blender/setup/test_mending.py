@@ -168,7 +168,7 @@ def test_each_tibial_plateau_keeps_its_faces_and_a_living_knee_its_pose(knee):
     # On this right knee, medial is -Z.
     for patch, sign in (("medial", -1), ("lateral", 1)):
         middle = plateaus.vertices[sign * plateaus.vertices[:, 2] > 0].mean(axis=0)
-        bpy.ops.condyle.grow_patch(role="distal", patch=patch, face=face_at(tibia, middle), tolerance=0.3)
+        bpy.ops.condyle.grow_patch(role="distal", patch=patch, face=face_at(tibia, middle))
         sizes.append([int(each.sum()) for each in marks(record, "distal")])
     assert sizes[1][0] == sizes[0][0] > 300 and sizes[1][1] > 300
     condyles = centres(record.proximal.object)

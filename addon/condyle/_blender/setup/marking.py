@@ -14,7 +14,7 @@ from ..._joints.rigging import Rigging
 from ..._rigging.brushing import Brush
 from ..._rigging.growing import Grower
 from ..._rigging.sides import Halves, medial_first
-from ..._rigging.splitting import plane_between, split_at, split_patch
+from ..._rigging.splitting import own_half, plane_between, split_at, split_patch
 from ..host import meshes
 from ..joint import frames, joints, patches, provenance, records
 from ..joint.properties import CondyleJoint
@@ -97,6 +97,8 @@ def grow(record: CondyleJoint, role: str, name: str, face: int, tolerance: float
     if name == BOTH and names == TWO_PATCHES:
         return _split(surface, grown)
     name = names[0] if name == BOTH else name
+    if names == TWO_PATCHES:
+        grown = own_half(surface.mesh, grown, surface.triangle(face))
     faces, free = surface.faces(grown), surface.free(name)
     if name in names and not free[face]:
         raise CondyleError("that face is in the other patch; shrink that first, or grow both and drag the split")
