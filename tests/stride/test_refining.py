@@ -97,14 +97,16 @@ def test_a_twist_is_mended_smoothly_and_within_a_tenth_of_the_least_change(thres
 def test_noise_is_mended_smoothly_and_alike_by_one_process_and_two():
     foot, clean = one_toe(waving(twist=30))
     rough = noisy(clean)
-    refined = refine(rough, foot, loop=True).cycle
+    refined = refine(rough, foot, loop=True, smooth_motion=True).cycle
     poses = refined.configurations
     assert_articulates(foot, refined)
     np.testing.assert_array_equal(poses[0], poses[-1])
     # The clean wave of ±25° in 24 frames has second differences of up to 1.7°, and the noise has some of 25°.
     assert np.abs(np.diff(np.r_[poses, poses[1:2]], 2, axis=0)).max() < 3.5
     assert np.ptp(poses[..., 0], axis=0).min() > 44
-    np.testing.assert_array_equal(refine(rough, foot, workers=2, loop=True).cycle.configurations, poses)
+    np.testing.assert_array_equal(
+        refine(rough, foot, workers=2, loop=True, smooth_motion=True).cycle.configurations, poses
+    )
 
 
 def test_bones_that_were_pulled_apart_or_pushed_together_are_seated():

@@ -1,5 +1,7 @@
 """The sample's rough walk, with noise on top, is mended. It is rescored here with BVHTree."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from bpy_wheel import bpy_works
@@ -14,7 +16,7 @@ from made_feet import noisy
 def test_the_noisy_rough_walk_is_mended_and_still_walks(require):
     require(bpy_works(), "the bpy wheel")
     foot, rough = deinonychus().foot, walk.stored_cycle("rough")
-    goals = walk.goals(foot.names)
+    goals = replace(walk.goals(foot.names), smooth_motion=True)
     refined = refine(foot, noisy(rough, degrees=2, length=0.2), goals, workers=1).cycle
     poses, placed = refined.configurations, placements(foot, refined)[1]
     for index, link in enumerate(foot.links):

@@ -13,9 +13,9 @@ from .._engines.protocol import Engine
 from .._errors import CondyleError
 from .._jobs.strides import nearest_pose as nearest_pose
 from .._jobs.strides import refine
-from .._stride.audit import Audit, audit, score_link
+from .._stride.audit import Audit, audit, is_open, score_link
 from .._stride.contacts import resolved
-from .._stride.model import Cycle, Foot, Goals
+from .._stride.model import Cycle, Foot, Goals, RefinedCycle
 
 # Locked frames at each end of a part of an animation, through which it blends into the rest.
 _MARGIN = 3
@@ -23,12 +23,18 @@ _MARGIN = 3
 
 @dataclass(frozen=True, eq=False)
 class SampledAnimation:
-    """A foot's poses on every frame, and what they are held to. `halves` is (n - 1, links, 6): those between frames."""
+    """A foot's poses on every frame, and what they are held to. `halves` is (n - 1, links, 6): those between frames.
+
+    `in_loop` says that it is a part of a longer animation, which must stay closed if it is.
+    `needs_sliding` is (n, links): where a repair found that only sliding would help.
+    """
 
     foot: Foot
     cycle: Cycle
     halves: Floats
     goals: Goals
+    in_loop: bool = False
+    needs_sliding: Flags | bool = False
 
     @cached_property
     def digest(self) -> bytes:
@@ -53,7 +59,8 @@ def check(
         scores, halves = score_link(engine, poses=poses[:, index], halves=animation.halves[:, index])
         # The engine may be older than the calibration.
         scored.append((replace(scores, max_raw=link.joint.max_raw), halves))
-    return audit(animation.foot, animation.cycle, animation.goals, scored)
+    found = audit(animation.foot, animation.cycle, animation.goals, scored)
+    return replace(found, flags=found.flags | {"needs_sliding": found.failing & animation.needs_sliding})
 
 
 @dataclass(frozen=True, eq=False)
@@ -73,22 +80,39 @@ class Refining:
         """With the loop and the contacts that were detected."""
         return resolved(self.animation.foot, self.animation.cycle, self.animation.goals)
 
-    def __call__(self, tell: Callable[[str], None] = lambda _: None) -> Cycle:
+    def __call__(self, tell: Callable[[str], None] = lambda _: None) -> RefinedCycle:
         """Gives the whole cycle, with that part refined."""
         cycle, goals, whole = self.animation.cycle, self.goals, self.whole
         if not goals.loop and len(whole.frames) > len(cycle.frames):
-            first, last = cycle.frames[[0, -1]]
-            cycle = part_of(whole, (whole.frames >= first - _MARGIN) & (whole.frames <= last + _MARGIN))
-            ends = first - cycle.frames[0], cycle.frames[-1] - last
-            goals = replace(
-                goals,
-                locked=np.pad(goals.locked, (ends, (0, 0), (0, 0)), constant_values=True),
-                planted={index: np.pad(flags, ends) for index, flags in goals.planted.items()},
-            )
-        refined = refine(self.animation.foot, cycle, goals, workers=self.workers, tell=tell).cycle
-        poses = whole.configurations.copy()
-        poses[np.isin(whole.frames, refined.frames)] = refined.configurations
-        return replace(whole, configurations=poses)
+            cycle, goals = self._with_margins()
+        refined = refine(self.animation.foot, cycle, goals, workers=self.workers, tell=tell)
+        poses, rows = whole.configurations.copy(), np.isin(whole.frames, cycle.frames)
+        needs_sliding = np.zeros(poses.shape[:2], dtype=bool)
+        poses[rows], needs_sliding[rows] = refined.cycle.configurations, refined.flags["needs_sliding"]
+        return RefinedCycle(whole.frames, whole.roots, poses, needs_sliding)
+
+    def _with_margins(self) -> tuple[Cycle, Goals]:
+        """The part with locked frames round it. At the seam of a closed loop these are all the rest."""
+        own, goals, frames = self.animation.cycle, self.goals, self.whole.frames
+        first, last = own.frames[[0, -1]]
+        seam = first == frames[0] or last == frames[-1]
+        loop = bool(seam and self.animation.in_loop and not is_open(self.animation.foot, self.whole).any())
+        cycle = part_of(self.whole, loop | ((frames >= first - _MARGIN) & (frames <= last + _MARGIN)))
+        ends, shape = (first - cycle.frames[0], cycle.frames[-1] - last), own.configurations.shape
+        locked = np.pad(np.broadcast_to(goals.locked, shape), (ends, (0, 0), (0, 0)), constant_values=True)
+        if loop:
+            locked[[0, -1]] = locked[0] & locked[-1]
+        only = np.pad(np.broadcast_to(goals.only, shape[:2]), (ends, (0, 0)))
+        planted = {index: np.pad(flags, ends) for index, flags in goals.planted.items()}
+        return cycle, replace(goals, loop=loop, detected_loop=False, locked=locked, only=only, planted=planted)
+
+
+def one_pose(animation: SampledAnimation, frame: int, link: int) -> SampledAnimation:
+    """The animation with one joint on one frame as all there is to mend. A loop is kept closed, but not closed anew."""
+    foot, cycle, goals = animation.foot, animation.cycle, animation.goals
+    only = np.outer(cycle.frames == frame, np.arange(len(foot.links)) == link)
+    loop = goals.loop is not False and not is_open(foot, cycle).any()
+    return replace(animation, goals=replace(goals, only=only, loop=loop, smooth_motion=False))
 
 
 def part_of(cycle: Cycle, rows: slice | Flags) -> Cycle:

@@ -57,6 +57,7 @@ def refine_stride(
     loop: str | None = None,
     lock: Iterable[str] = (),
     lock_frames: str | None = None,
+    smooth_motion: bool | None = None,
     workers: int | None = None,
     csv: File | None = None,
 ) -> dict[str, Any]:
@@ -64,6 +65,7 @@ def refine_stride(
 
     output: a .blend file in which to save a copy of the scene afterwards.
     lock: more values to leave alone, each as "JOINT" or "JOINT:fe,abad". lock_frames: more frames, such as "1, 20-24".
+    smooth_motion: whether to smooth the animator's own motion too, on every frame; by default as the file says.
     workers: processes, by default one a core. The other arguments are those of `check_stride`.
     """
     scene = _scene("refine_stride")
@@ -71,6 +73,8 @@ def refine_stride(
 
     chosen = scripted.prepared(scene, rig, action, frames, threshold, ground, loop)
     scripted.lock(scene, chosen, [lock] if isinstance(lock, str) else lock, lock_frames)
+    if smooth_motion is not None:
+        scene.condyle_stride.smooth_motion = smooth_motion
     return scripted.refine(scene, chosen, workers, _path(output), _path(csv))
 
 

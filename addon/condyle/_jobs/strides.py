@@ -16,11 +16,12 @@ from .._engines import create_engine
 from .._engines.protocol import Engine
 from .._errors import CondyleError
 from .._joints.joint import Joint
-from .._stride.audit import Audit, audit, score_link
+from .._stride.audit import Audit
 from .._stride.contacts import resolved
 from .._stride.cutting_planes import nearest_passing
+from .._stride.mending import mend_cycle
 from .._stride.model import Cycle, Foot, Goals
-from .._stride.refinement import refine_cycle
+from .._stride.pivots import Pivot, on_pivot
 from .._stride.seats import find_seats
 from .launch import Channel, Closed, start_worker
 from .pool import Task, worker_count
@@ -34,17 +35,17 @@ def refine(
         raise CondyleError("the animation has a pose that is not a number")
     goals = resolved(foot, cycle, goals)
     with _Workers([link.joint for link in foot.links], worker_count(workers)) as pool:
-        refined = refine_cycle(foot, cycle, goals, pool.run, tell)
-        poses = refined.configurations.transpose(1, 0, 2)
-        tasks = [partial(score_link, poses=own, halves=(own[:-1] + own[1:]) / 2) for own in poses]
-        scored = pool.run(dict(enumerate(tasks)))
-    return audit(foot, refined, goals, [scored[index] for index in range(len(poses))])
+        return mend_cycle(foot, cycle, goals, pool.run, tell)
 
 
-def nearest_pose(joint: Joint, pose: Floats, free: Flags, threshold: float) -> Floats | None:
-    engine = create_engine(joint, "compiled")
-    seats = find_seats(engine, threshold=threshold)
-    return nearest_passing(engine, seats=seats, pose=pose, free=free, threshold=threshold)
+def nearest_pose(
+    joint: Joint, pose: Floats, free: Flags, threshold: float, pivot: Pivot | None = None
+) -> Floats | None:
+    """The least change of the `free` values of one joint's pose that passes, about the pivot if any; or None."""
+    held = partial(on_pivot, create_engine(joint, "compiled"), pivot=pivot)
+    seats = held(task=partial(find_seats, threshold=threshold, slides=pivot is None))
+    found = held(task=partial(nearest_passing, seats=seats, pose=pose, free=free, threshold=threshold))
+    return pivot.posed(found[None])[0] if pivot and found is not None else found
 
 
 class _Engines:

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from .._arrays import Flags, Floats
+from .._arrays import Flags, Floats, Ints
 from .._engines.protocol import Engine
 from .._joints.pose import wrapped
 from .._joints.score import Scores
@@ -28,9 +28,10 @@ _WORDS = {
     "low_score": "scores below {threshold:g} on {frames} (lowest {lowest:.1f})",
     "outside_prism": "is outside its prism on {frames}",
     "half_frame": "is not viable halfway from {frames} to the next",
+    "needs_sliding": "needs to slide on {frames}, but its bone can only turn: disconnect it, or move its head",
     "ground": "has its bone or sheath in the ground on {frames}",
     "neighbour": "has its bone or sheath in a neighbouring toe on {frames}",
-    "slide": "lets its planted tip slide on {frames}",
+    "slide": "lets its planted {part} slide on {frames}",
     "loop": "does not return to its first pose on {frames}",
 }
 
@@ -63,6 +64,11 @@ class Audit:
         """(frames, links): where a joint does not articulate, or cannot be shown to."""
         return np.any([self.flags[kind] for kind in ARTICULATION], axis=0)
 
+    @property
+    def contacts(self) -> list[tuple[int, Ints]]:
+        """Each contact's link and rows."""
+        return _contacts(self.goals)
+
     @cached_property
     def faults(self) -> list[Fault]:
         found = []
@@ -71,7 +77,8 @@ class Audit:
                 name, own = self.foot.names[index], flags[:, index]
                 # Rounded down, so that a failing score never reads as the threshold.
                 lowest = np.floor(10 * self.score[own, index].min()) / 10
-                words = _WORDS[kind].format(frames=self.named(own), threshold=self.goals.threshold, lowest=lowest)
+                facts = {"frames": self.named(own), "part": "tip" if index in self.foot.tips else "pad"}
+                words = _WORDS[kind].format(threshold=self.goals.threshold, lowest=lowest, **facts)
                 found.append(Fault(kind, name, self.cycle.frames[own].tolist(), f"{name} {words}"))
         return found
 
@@ -86,8 +93,7 @@ class Audit:
         return self.verdict + lowest
 
     def named(self, flags: Flags) -> str:
-        spans = [dict.fromkeys(f"{frame:g}" for frame in self.cycle.frames[run[[0, -1]]]) for run in runs(flags)]
-        return f"frame{'s' * int(flags.sum() > 1)} {', '.join('-'.join(span) for span in spans)}"
+        return frames_named(self.cycle.frames, flags)
 
     def summary(self) -> dict[str, Any]:
         """The verdict and every fault, in JSON's types."""
@@ -112,6 +118,19 @@ class Audit:
         }
 
 
+def frames_named(frames: Floats | Ints, flags: Flags) -> str:
+    """The flagged ones as words, such as "frames 3, 7-9"."""
+    spans = [dict.fromkeys(f"{frame:g}" for frame in frames[run[[0, -1]]]) for run in runs(flags)]
+    return f"frame{'s' * int(flags.sum() > 1)} {', '.join('-'.join(span) for span in spans)}"
+
+
+def is_open(foot: Foot, cycle: Cycle) -> Flags:
+    """(links,): whether each joint ends in another pose than it starts in."""
+    apart = cycle.configurations[-1] - cycle.configurations[0]
+    units = np.array([units_of(link.joint) for link in foot.links])
+    return (np.abs(np.c_[wrapped(apart[:, :3]), apart[:, 3:]] / units) > _CLOSED).any(axis=1)
+
+
 def score_link(engine: Engine, *, poses: Floats, halves: Floats) -> tuple[Scores, Flags]:
     """The scores of (n, 6) poses, and whether the (n - 1, 6) between them are viable."""
     return engine.score(poses), engine.viable(halves)
@@ -127,8 +146,7 @@ def audit(foot: Foot, cycle: Cycle, goals: Goals, scored: Sequence[tuple[Scores,
         flags["low_score"][:, index] = scores.score < goals.threshold
         flags["outside_prism"][:, index] = ~link.joint.prism.contains(poses[:, 3:])
         flags["half_frame"][:-1, index] = ~halves & scores.viable[:-1] & scores.viable[1:]
-        apart = np.r_[wrapped(poses[-1, :3] - poses[0, :3]), poses[-1, 3:] - poses[0, 3:]] / units_of(link.joint)
-        flags["loop"][-1, index] = bool(goals.loop) and np.abs(apart).max() > _CLOSED
+    flags["loop"][-1] = bool(goals.loop) & is_open(foot, cycle)
     placed = bodies(foot, cycle)
     if goals.ground is not None:
         for index, _, heights in lowest_points(foot, placed):
@@ -137,22 +155,24 @@ def audit(foot: Foot, cycle: Cycle, goals: Goals, scored: Sequence[tuple[Scores,
         for body in (clash.body, clash.other):
             flags["neighbour"][clash.frame, link_of(foot, body)] |= clash.crossing and body < len(foot.links)
     paths, slides = over_ground(foot, cycle, goals), []
-    for index, planted in goals.planted.items():
-        for run in _contacts(planted, loop=bool(goals.loop)):
-            path = _joined(paths[index], run)
-            slides.append(max(float(np.linalg.norm(path - point, axis=1).max()) for point in path) / foot.length)
-            flags["slide"][run, index] = slides[-1] >= MOST_SLIDE
+    for index, run in _contacts(goals):
+        path = _joined(paths[index], run)
+        slides.append(max(float(np.linalg.norm(path - point, axis=1).max()) for point in path) / foot.length)
+        flags["slide"][run, index] = slides[-1] >= MOST_SLIDE
     return Audit(foot, cycle, goals, [scores for scores, _ in scored], flags, max(slides, default=None))
 
 
-def _contacts(planted: Flags, *, loop: bool) -> list[Any]:
-    """A contact that spans a loop's seam is one clash."""
-    found = runs(planted)
-    if loop and len(found) > 1 and planted[0] and planted[-1]:
-        return [np.r_[found[-1], found[0]], *found[1:-1]]
-    return list(found)
+def _contacts(goals: Goals) -> list[tuple[int, Ints]]:
+    """A contact that spans a loop's seam is one contact."""
+    contacts = []
+    for index, planted in goals.planted.items():
+        found = runs(planted)
+        if goals.loop and len(found) > 1 and planted[0] and planted[-1]:
+            found = [np.r_[found[-1], found[0]], *found[1:-1]]
+        contacts += [(index, run) for run in found]
+    return contacts
 
 
-def _joined(path: Floats, run: Any) -> Floats:
+def _joined(path: Floats, run: Ints) -> Floats:
     """Past the seam, the path goes on from where the loop ended."""
     return path[run] + np.outer(run < run[0], path[-1] - path[0])

@@ -15,6 +15,8 @@ from .seats import Seats, excess, units_of
 # In points of score. Planes lie at the first above the threshold and poses are accepted at the second, so that
 # a ray that the other engine or single precision decides otherwise does not fail a frame.
 _AIM, _ACCEPT = 0.4, 0.15
+# Near a joint's best score the region is small, so those margins take at most this share of its depth.
+_SPARED = 0.2
 # In the units of `units_of`. Later rounds inset more, so that a ragged edge is not crept along for ever.
 _INSET, _GROWTH, _EXACT_ROUNDS, _MOST_ROOM = 0.1, 1.5, 4, 4.0
 # Wider along the values that the score changes slowly with.
@@ -33,17 +35,18 @@ class CuttingPlanes(NamedTuple):
     bounds: Floats
 
 
-def find_planes(engine: Engine, *, seats: Seats, poses: Floats, thresholds: Floats, attempt: int) -> CuttingPlanes:
-    """The planes that cut off those of (n, 6) poses that miss their (n,) thresholds. `attempt` counts the rounds."""
-    room = min(seats.depth / 4 / _AIM, 1)
-    rows = np.flatnonzero(excess(engine, poses, thresholds) < _ACCEPT * room)
-    units, levels = units_of(engine.joint), thresholds[rows] + _AIM * room
+def find_planes(engine: Engine, *, seats: Seats, poses: Floats, threshold: Floats, attempt: int) -> CuttingPlanes:
+    """The planes that cut off those of (n, 6) poses that miss their (n,) `threshold`. `attempt` counts the rounds."""
+    room = min(_SPARED * seats.depth / _AIM, 1)
+    rows = np.flatnonzero(excess(engine, poses, threshold) < _ACCEPT * room)
+    units, levels = units_of(engine.joint), threshold[rows] + _AIM * room
     anchors = seats.anchor_for(poses[rows])
     edges = _edges(engine, anchors, poses[rows], levels)
     steps = np.random.default_rng(attempt).normal(size=(_CLOUD_PAIRS, 6))
     cloud = edges[:, None] + _CLOUD * units * np.r_[steps, -steps]
     values = np.clip(excess(engine, cloud, levels[:, None]), -_STEEPEST, _STEEPEST)
-    normals = unit((values[:, :_CLOUD_PAIRS] - values[:, _CLOUD_PAIRS:]) @ np.linalg.pinv(_CLOUD * steps).T)
+    slopes = (values[:, :_CLOUD_PAIRS] - values[:, _CLOUD_PAIRS:]) @ np.linalg.pinv(_CLOUD * steps).T
+    normals = unit(slopes * seats.moving)
     inward = unit((anchors - poses[rows]) / units)
     normals = unit(normals + np.maximum(_LEAST_COSINE - dot(normals, inward), 0)[:, None] * inward)
     inset = np.minimum(_INSET * _GROWTH ** max(attempt - _EXACT_ROUNDS, 0), dot(normals, (anchors - edges) / units) / 2)
@@ -52,7 +55,7 @@ def find_planes(engine: Engine, *, seats: Seats, poses: Floats, thresholds: Floa
 
 def spare_room(engine: Engine, *, seats: Seats, poses: Floats, normals: Floats, threshold: float) -> Floats:
     """How far, in units, each of (n, 6) poses can go against its plane's normal and still pass well."""
-    units, level = units_of(engine.joint), threshold + min(seats.depth / 4, _AIM)
+    units, level = units_of(engine.joint), threshold + min(_SPARED * seats.depth, _AIM)
     edges = _edges(engine, poses, poses - _MOST_ROOM * normals * units, level)
     return np.linalg.norm((edges - poses) / units, axis=1)
 
@@ -61,8 +64,8 @@ def nearest_passing(engine: Engine, *, seats: Seats, pose: Floats, free: Flags, 
     """The least change of the `free` ones of six values that passes, near the seat. None if none was found."""
     if not len(seats.anchors):
         return None
-    units, level = units_of(engine.joint), threshold + min(_ACCEPT, seats.depth / 4)
-    random, best = np.random.default_rng(0), None
+    units, level = units_of(engine.joint), threshold + min(_ACCEPT, _SPARED * seats.depth)
+    random, best, free = np.random.default_rng(0), None, free & seats.moving
 
     def allowed(poses: Floats) -> Floats:
         poses = np.where(free, poses, pose)
@@ -70,7 +73,7 @@ def nearest_passing(engine: Engine, *, seats: Seats, pose: Floats, free: Flags, 
         return np.where(free, poses, pose)
 
     goal, mean = allowed(pose[None]), allowed(seats.anchor_for(pose[None]))
-    if not engine.joint.prism.contains(goal[0, 3:]):
+    if seats.slides and not engine.joint.prism.contains(goal[0, 3:]):
         return None
     spread = max(float(np.linalg.norm((mean - goal) / units)) / 4, 2)
     for _ in range(_NEAREST_GENERATIONS):

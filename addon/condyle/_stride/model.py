@@ -74,6 +74,15 @@ class Foot:
         return tips
 
     @cached_property
+    def pads(self) -> dict[int, Floats]:
+        """By each link that ends no toe, the point that stands for the pad under its distal bone's far end.
+
+        It is the next joint's centre, which stays in place while the bone peels off the ground about it.
+        """
+        nexts = {link.parent: link.fixed[:3, 3] for link in reversed(self.links) if link.parent != ROOT}
+        return dict(sorted(nexts.items()))
+
+    @cached_property
     def length(self) -> float:
         """The longest toe's length, along its bones from its first joint to its tip. The metatarsus is not counted."""
         return max(self._length_to(index, tip) for index, tip in self.tips.items())
@@ -100,15 +109,25 @@ class Cycle:
     configurations: Floats
 
 
+@dataclass(frozen=True, eq=False)
+class RefinedCycle(Cycle):
+    """`needs_sliding` is (n, links): where a joint still fails because its rig can only turn it."""
+
+    needs_sliding: Flags
+
+
 @dataclass(frozen=True, eq=False, kw_only=True)
 class Goals:
     """What a cycle is checked against and refined towards.
 
     ground: its height, or None. ground_motion: how far it moves in a frame, under a foot that walks on the spot.
     loop: whether the last frame repeats the first one's configurations; None finds out.
-    planted: (n,) flags by the last link of a toe; for a toe that is left out they are found from its motion.
+    planted: (n,) flags by link, for its tip or its pad. For a tip that is left out they are found from its motion.
     locked: flags that broadcast to (n, links, 6), for values that must stay as they are.
-    smoothing: motion that repeats faster than in this many frames is taken for jitter.
+    only: flags that broadcast to (n, links), for where faults are to be mended.
+    smoothing: a correction hardly repeats faster than in this many frames.
+    smooth_motion: whether the animator's own motion is smoothed in that way too, on every frame.
+    detected_loop, detected_contacts: which of `loop` and the links in `planted` were found rather than given.
     """
 
     threshold: float = HIGH_SCORE
@@ -117,7 +136,11 @@ class Goals:
     loop: bool | None = None
     planted: Mapping[int, Flags] = field(default_factory=dict)
     locked: Flags | bool = False
+    only: Flags | bool = True
     smoothing: float = 8.0
+    smooth_motion: bool = False
+    detected_loop: bool = False
+    detected_contacts: frozenset[int] = frozenset()
 
     def __post_init__(self) -> None:
         if not 0 < self.threshold <= 100:
@@ -156,6 +179,12 @@ def tip_paths(foot: Foot, cycle: Cycle) -> dict[int, Floats]:
     """The (n, 3) positions in the world of each toe's tip, by its last link."""
     distal = placements(foot, cycle)[1]
     return {index: carried(distal[:, index], tip) for index, tip in foot.tips.items()}
+
+
+def contact_paths(foot: Foot, cycle: Cycle) -> dict[int, Floats]:
+    """The (n, 3) positions in the world of each link's tip or pad."""
+    distal = placements(foot, cycle)[1]
+    return {index: carried(distal[:, index], point) for index, point in (foot.pads | foot.tips).items()}
 
 
 def unwrapped(cycle: Cycle) -> Cycle:

@@ -30,25 +30,40 @@ class Seats:
 
     translations: (k, 4) flexions, each with the tx, ty and tz at which the bones fit best and closely.
     anchors: (m, 6) poses well inside the passing region; none if no pose was found to pass.
-    depth: by how many points the best of them passes.
+    depth: by how many points the best of them passes. passing: the flexions at which any pose was found to pass.
+    slides: False if the joint is held to a pivot, so that only the angles of a pose count.
     """
 
     joint: Joint
     translations: Floats
     anchors: Floats
     depth: float
+    passing: Floats
+    slides: bool = True
+
+    @property
+    def moving(self) -> Flags:
+        """(6,): the values of a pose that can be chosen."""
+        return np.array([True] * 3 + [self.slides] * 3)
+
+    def seat_at(self, flexions: Floats) -> Floats:
+        """The (n, 3) seated translations at (n,) flexions."""
+        known, *along = self.translations.T
+        return np.stack([np.interp(flexions, known, each, period=360) for each in along], axis=-1)
+
+    def flexion_to_pass(self, flexions: Floats) -> Floats:
+        """How many degrees each of (n,) flexions is from the nearest at which a pose passes; inf if none does."""
+        return np.abs(wrapped(self.passing - flexions[:, None])).min(axis=1, initial=np.inf)
 
     def limits(self, flexions: Floats) -> tuple[Floats, Floats]:
         """The least and the greatest (n, 3) translations that are near the seat and in the prism, at (n,) flexions."""
-        known, *along = self.translations.T
-        seat = np.stack([np.interp(flexions, known, each, period=360) for each in along], axis=-1)
-        return _limits(self.joint, seat)
+        return _limits(self.joint, self.seat_at(flexions))
 
     def anchor_for(self, poses: Floats) -> Floats:
         """The anchor that is nearest in flexion to each of (n, 6) poses, within half a turn of it."""
         anchors = self.anchors[np.abs(wrapped(self.anchors[:, 0] - poses[:, :1])).argmin(axis=1)]
         anchors[:, :3] = poses[:, :3] + wrapped(anchors[:, :3] - poses[:, :3])
-        return anchors
+        return np.where(self.moving, anchors, poses)
 
 
 def units_of(joint: Joint) -> Floats:
@@ -68,7 +83,7 @@ def excess(engine: Engine, poses: Floats, threshold: float | Floats) -> Floats:
     return np.nan_to_num(engine.score(rows).score.reshape(poses.shape[:-1]) - threshold, nan=-np.inf)
 
 
-def find_seats(engine: Engine, *, threshold: float) -> Seats:
+def find_seats(engine: Engine, *, threshold: float, slides: bool = True) -> Seats:
     joint = engine.joint
     low, high = joint.prism.bounds
     gap_cost = _GAP_COST / (_UNITS_A_PRISM * units_of(joint)[3])
@@ -85,7 +100,7 @@ def find_seats(engine: Engine, *, threshold: float) -> Seats:
     anchors, _ = _climb(merit, seated, *_limits(joint, seated[:, 3:]))
     depths = excess(engine, anchors, threshold)
     deep: Flags = (depths >= 0) & (depths >= depths.max() / 2)
-    return Seats(joint, seated[:, [0, 3, 4, 5]], anchors[deep], float(depths.max()))
+    return Seats(joint, seated[:, [0, 3, 4, 5]], anchors[deep], float(depths.max()), anchors[depths >= 0, 0], slides)
 
 
 def _limits(joint: Joint, seat: Floats) -> tuple[Floats, Floats]:

@@ -4,7 +4,7 @@ The unknowns are the configurations in the units of `units_of`, flattened from (
 frame has none of its own.
 """
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
@@ -16,6 +16,7 @@ from .._arrays import Flags, Floats, Ints, dot
 from .._joints.pose import prism_matrices, rotation_matrices
 from .model import Cycle, Foot, carried, placements
 from .obstacles import bodies
+from .pivots import Pivot
 from .seats import units_of
 
 WORLD = -1
@@ -59,10 +60,13 @@ def stacked(parts: Sequence[Any]) -> Any:
 
 
 class Unknowns:
-    """Converts between a cycle and the solver's flat vector of unknowns. `count` is the frames that have their own."""
+    """Converts between a cycle and the solver's flat vector of unknowns. `count` is the frames that have their own.
 
-    def __init__(self, foot: Foot, cycle: Cycle, *, loop: bool) -> None:
-        self.foot, self._cycle = foot, cycle
+    The translations of a link in `pivots` follow from its angles, and must not be free.
+    """
+
+    def __init__(self, foot: Foot, cycle: Cycle, *, loop: bool, pivots: Mapping[int, Pivot] | None = None) -> None:
+        self.foot, self._cycle, self._pivots = foot, cycle, pivots or {}
         self.units = np.array([units_of(link.joint) for link in foot.links])
         self.count = len(cycle.frames) - loop
         self.size = self.count * self.units.size
@@ -73,7 +77,10 @@ class Unknowns:
             self._moves[index, foot.chain(index)] = True
 
     def cycle(self, values: Floats) -> Cycle:
-        return replace(self._cycle, configurations=values[self.indices] * self.units)
+        poses = values[self.indices] * self.units
+        for index, pivot in self._pivots.items():
+            poses[:, index] = pivot.posed(poses[:, index])
+        return replace(self._cycle, configurations=poses)
 
     def rows(self, indices: Ints, factors: Floats) -> Any:
         """A sparse matrix from (m, k) indices of unknowns and their factors."""
@@ -121,6 +128,8 @@ class Unknowns:
             axes[:, index, 3:] = (turn @ prism_matrices(angles, turning=link.joint.turning)).transpose(0, 2, 1)
             centres[:, index] = mobile[:, None, :3, 3]
             centres[:, index, 0] = (fixed if link.joint.turning else mobile)[:, :3, 3]
+            if index in self._pivots:
+                axes[:, index, 3:], centres[:, index] = 0, carried(fixed, self._pivots[index].fixed)[:, None]
         return axes, centres
 
 

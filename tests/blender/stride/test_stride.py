@@ -136,8 +136,10 @@ def test_an_animators_own_armature_with_ik_is_read_and_mended():
     np.testing.assert_allclose(played(chosen, 6)[0], before, atol=1e-3)
 
 
-def test_the_nearest_passing_pose_is_keyed_and_respects_locks():
+def test_the_nearest_passing_pose_is_blended_into_a_copy_and_respects_locks():
     scene, chosen = bpy.context.scene, twisted_toe()
+    rig = strides.armature_of(chosen[0])
+    old, keys = rig.animation_data.action, keys_of(rig)
     before = played(chosen, 13)[0][::2]
     records.activate(scene, chosen[1])
     scene.frame_set(7)
@@ -150,7 +152,11 @@ def test_the_nearest_passing_pose_is_keyed_and_respects_locks():
     after, scores = (each[::2] for each in played(chosen, 13))
     assert 95 <= scores[6, 1] < 96.5
     assert after[6, 1, 0] == pytest.approx(before[6, 1, 0], abs=1e-3)
-    np.testing.assert_allclose(np.delete(after, 6, axis=0), np.delete(before, 6, axis=0), atol=1e-3)
+    np.testing.assert_allclose(after[:, 0], before[:, 0], atol=1e-3)
+    bends = [np.abs(np.diff(poses[:, 1, 2], 2)).max() for poses in (after, before)]
+    assert bends[0] <= bends[1]
+    rig.animation_data.action = old
+    assert keys_of(rig) == keys
 
 
 def test_failing_frames_are_visited_in_turn_and_edits_are_noticed():

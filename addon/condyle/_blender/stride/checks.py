@@ -12,7 +12,9 @@ from ..._api import strides as work
 from ..._errors import CondyleError
 from ..._joints.pose import wrapped
 from ..._stride.audit import Audit
-from ..._stride.model import Goals
+from ..._stride.changes import Changes
+from ..._stride.contacts import as_stated
+from ..._stride.model import Cycle, RefinedCycle
 from ..._stride.seats import units_of
 from ..host import file_state, tasks
 from ..joint import joints, live, records
@@ -31,14 +33,16 @@ class Check:
 
     sampled: the digest of the poses that were checked. digest: that of what gave those poses, which is cheaper.
     stale, edits: whether it was out of date when last asked, and the number of edits by then.
+    changes: after a repair, how the poses that were checked differ from those before it; else None.
     drawn: the heat strip's cells, and the box that they were laid out in.
     """
 
     scene: int
     sampled: bytes
     digest: int
-    refined: bool
+    refined: bool = False
     audit: Audit | None = None
+    changes: Changes | None = None
     stale: bool = False
     edits: int = -1
     drawn: tuple[Any, Any] = (None, None)
@@ -54,9 +58,29 @@ def last(scene: Any) -> Check | None:
     return check if check and check.scene == scene.session_uid else None
 
 
-def start(scene: Any, chosen: Sequence[CondyleJoint], *, refined: Goals | None = None, wait: bool = False) -> Check:
-    """Reads the animation at once, and scores it in the background. The goals of a refinement count too."""
-    return _start(scene, chosen, strides.sample_animation(scene, chosen), refined, wait=wait or bpy.app.background)
+def start(scene: Any, chosen: Sequence[CondyleJoint], *, wait: bool = False) -> Check:
+    """Reads the animation at once, and scores it in the background."""
+    return _start(scene, chosen, strides.sample_animation(scene, chosen), wait=wait or bpy.app.background)
+
+
+def after_repair(
+    scene: Any, chosen: Sequence[CondyleJoint], repair: work.Refining, refined: Cycle, *, wait: bool = False
+) -> Check:
+    """As `start`, once `refined` was written. It also finds what changed, and judges what the repair detected."""
+    animation = strides.sample_animation(scene, chosen)
+    frames, sampled = animation.cycle.frames, animation.digest
+    before = max(repair.whole, repair.animation.cycle, key=lambda cycle: len(cycle.frames))
+    shared = np.intersect1d(before.frames, frames)
+    changes = Changes(animation.foot, *(work.part_of(c, np.isin(c.frames, shared)) for c in (before, animation.cycle)))
+    whole_stride = bool(np.all(repair.goals.only))
+    if whole_stride and np.array_equal(frames, repair.animation.cycle.frames):
+        animation = replace(animation, goals=repair.goals if changes.joints else as_stated(repair.goals))
+    stuck = np.zeros(animation.cycle.configurations.shape[:2], dtype=bool)
+    if isinstance(refined, RefinedCycle):
+        stuck[np.isin(frames, refined.frames)] = refined.needs_sliding[np.isin(refined.frames, frames)]
+    check = _start(scene, chosen, replace(animation, needs_sliding=stuck), wait=wait or bpy.app.background)
+    check.sampled, check.refined, check.changes = sampled, whole_stride, changes
+    return check
 
 
 def current(scene: Any, chosen: Sequence[CondyleJoint] | None = None) -> Audit:
@@ -64,7 +88,7 @@ def current(scene: Any, chosen: Sequence[CondyleJoint] | None = None) -> Audit:
     check, chosen = last(scene), chosen or strides.foot_records(scene)
     animation = strides.sample_animation(scene, chosen)
     if check is None or check.audit is None or check.sampled != animation.digest:
-        check = _start(scene, chosen, animation, None, wait=True)
+        check = _start(scene, chosen, animation, wait=True)
     assert check.audit
     return check.audit
 
@@ -90,12 +114,8 @@ def is_stale(scene: Any, check: Check) -> bool:
     return check.stale
 
 
-def _start(
-    scene: Any, chosen: Sequence[CondyleJoint], animation: work.SampledAnimation, refined: Goals | None, *, wait: bool
-) -> Check:
-    check = Check(scene.session_uid, animation.digest, digest_of(scene, chosen), refined is not None)
-    if refined and all(len(flags) == len(animation.cycle.frames) for flags in refined.planted.values()):
-        animation = replace(animation, goals=refined)
+def _start(scene: Any, chosen: Sequence[CondyleJoint], animation: work.SampledAnimation, *, wait: bool) -> Check:
+    check = Check(scene.session_uid, animation.digest, digest_of(scene, chosen))
     tasks.stop(CHECKING)
     _Checks.current().last = check
     if wait:

@@ -15,7 +15,7 @@ from .settings import CondyleStride, CondyleStrideJoint
 _CHANNELS = ("location", "rotation_euler", "rotation_quaternion", "rotation_axis_angle", "scale")
 _PLAIN = ("BOOLEAN", "INT", "FLOAT", "ENUM", "STRING")
 # These change no check.
-_IDLE = ("select", "active", "show_expanded", "show_strip", "smoothing", "locked", "locked_frames")
+_IDLE = ("select", "active", "show_expanded", "show_strip", "smoothing", "smooth_motion", "locked", "locked_frames")
 
 
 def digest_of(scene: Any, chosen: Sequence[CondyleJoint]) -> int:

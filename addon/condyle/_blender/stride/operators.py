@@ -72,7 +72,7 @@ class CONDYLE_OT_choose_joint(base.Operator):
 
 
 class CONDYLE_OT_nearest_passing_pose(_Repair):
-    """Change the active joint on this frame by the least that makes it pass, and key it if it is animated"""
+    """Make the active joint pass on this frame by the least change. An animation is blended into it, in a copy"""
 
     bl_idname, bl_label = "condyle.nearest_passing_pose", "Nearest Passing Pose"
 
@@ -91,6 +91,8 @@ class CONDYLE_OT_refine_stride(_Repair):
         check = checks.last(context.scene)
         if not (bpy.app.background and check and check.audit):
             return None
+        for caution in check.changes.cautions if check.changes else ():
+            warn(caution.message)
         for fault in check.audit.faults:
             warn(f"Not mended: {fault.message}")
         return check.audit.headline

@@ -112,7 +112,7 @@ class CONDYLE_PT_stride_goals(_Subpanel):
     def draw_joint(self, context: Any, layout: Any, record: CondyleJoint) -> None:
         settings = CondyleStride.of(context.scene)
         layout.use_property_split, layout.use_property_decorate = True, False
-        for name in ("threshold", "smoothing", "loop"):
+        for name in ("threshold", "smoothing", "smooth_motion", "loop"):
             layout.prop(settings, name)
         for switch, names in (("use_range", ("start", "end")), ("use_ground", ("ground", "ground_motion"))):
             column = layout.column(align=True)

@@ -1,24 +1,27 @@
 """Refine Stride and Nearest Passing Pose: read the scene, work in the background, and write what was found."""
 
 from collections.abc import Sequence
-from functools import partial
+from dataclasses import replace
 from typing import Any
 
 import bpy
 import numpy as np
 
-from ..._api.strides import Refining, nearest_pose
-from ..._arrays import Floats
+from ..._api.strides import Refining, SampledAnimation, one_pose
 from ..._errors import CondyleError
 from ..._joints.pose import wrapped
-from ..._stride.model import Cycle, Foot
-from ..host import events, fields, keys, tasks
-from ..joint import live, pose, records
+from ..._stride.changes import Changes
+from ..._stride.model import Cycle, Foot, RefinedCycle
+from ..._stride.seats import units_of
+from ..host import events, fields, keys, meshes, tasks
+from ..joint import frames, joints, live, pose, records
 from ..joint.properties import CondyleJoint
 from . import actions, checks, strides
 from .settings import CondyleStride
 
 REFINING, SEEKING = "Refining the stride", "Seeking the nearest passing pose"
+# In the units of `units_of`: a pose that is further than this from the animation's has not been keyed.
+_UNKEYED = 0.02
 
 
 def refining(scene: Any, chosen: Sequence[CondyleJoint], workers: int | None = None) -> Refining:
@@ -27,11 +30,11 @@ def refining(scene: Any, chosen: Sequence[CondyleJoint], workers: int | None = N
     return Refining(animation, _whole(scene, chosen, animation.cycle), workers)
 
 
-def apply(scene: Any, work: Refining, refined: Cycle, *, wait: bool = False) -> checks.Check:
+def apply(scene: Any, work: Refining, refined: Cycle, *, wait: bool = False, suffix: str = "refined") -> checks.Check:
     """Writes the new action, and checks what Blender makes of it, with the other engine."""
     chosen = _found_again(scene, work.animation.foot)
-    actions.write(scene, chosen, work.animation.foot, refined, "refined")
-    return checks.start(scene, chosen, refined=work.goals, wait=wait)
+    actions.write(scene, chosen, work.animation.foot, refined, suffix)
+    return checks.after_repair(scene, chosen, work, refined, wait=wait)
 
 
 def start_refining(scene: Any, workers: int | None = None) -> None:
@@ -56,44 +59,58 @@ def start_seeking(scene: Any, record: CondyleJoint) -> str | None:
         raise CondyleError(f"{name} has no current calibration, so it cannot be held to {threshold:g}; sweep it first")
     if state.score is not None and state.score >= threshold and not state.outside_prism:
         return f"{name} passes already, with {state.score:.1f}"
-    free, frame, uid = ~strides.locks_of(record), scene.frame_current, scene.session_uid
-    if not free.any() or strides.goals_of(scene, [record], np.array([frame]), None).locked.all():  # type: ignore[union-attr]
+    chosen, frame = strides.feet(scene)[strides.armature_of(record)], scene.frame_current
+    free, index, uid = ~strides.locks_of(record), chosen.index(record), scene.session_uid
+    if strides.goals_of(scene, [record], np.array([frame]), None).locked.all():  # type: ignore[union-attr]
         raise CondyleError(f"{name} is locked on frame {frame}")
-    if not actions.is_plain(record):
-        actions.writable(strides.foot_records(scene))
+    animation, keyed = _to_mend(scene, chosen, record)
+    work = Refining(one_pose(animation, frame, index), animation.cycle, workers=1)
+    row = int(frame - animation.cycle.frames[0])
 
-    def finish(found: Floats | None) -> str:
-        if found is None:
+    def finish(refined: RefinedCycle) -> str:
+        scene, found = _scene(uid), refined.configurations[row]
+        again = _found_again(scene, animation.foot)
+        score = joints.engine_of(again[index]).score(found[[index]]).raw[0] * 100 / state.joint.max_raw
+        if refined.needs_sliding[row, index]:
+            raise CondyleError(f"{name} needs to slide on frame {frame}, but its bone is connected and can only turn")
+        if not (score >= threshold and state.joint.prism.contains(found[index, 3:])):
             locks = "" if free.all() else " with these locks"
             raise CondyleError(f"no pose of {name} near its seat was found to reach {threshold:g}{locks}")
-        score = _put(_scene(uid), name, frame, found)
+        changes = Changes(animation.foot, animation.cycle, refined)
+        if keyed:
+            apply(scene, work, refined, suffix="mended")
+        for each in np.flatnonzero(changes.changed[row] | (np.arange(len(again)) == index)) if not keyed else ():
+            pose.set_configuration(again[each], found[each])
         events.push_undo("Nearest Passing Pose")
-        turned = np.linalg.norm(wrapped(found[:3] - state.configuration[:3]))
-        return f"{name} was turned by {turned:.1f}° on frame {frame}, and {score}"
+        turned = np.linalg.norm(changes.amounts[row, index, :3])
+        line = f"{name} was turned by {turned:.1f}° on frame {frame}, and scores {score:.1f}"
+        return f"{line}. {changes.headline}" if changes.changed.sum() > 1 else line
 
     tasks.stop(REFINING)
-    return tasks.start(
-        checks.PANEL, SEEKING, partial(nearest_pose, state.joint, state.configuration, free, threshold), finish
-    )
+    return tasks.start(checks.PANEL, SEEKING, work, finish)
 
 
-def _put(scene: Any, name: str, frame: int, configuration: Floats) -> str:
-    """Keys the pose if the joint is animated. Says how it then scores."""
-    record = records.named(scene, name)
-    if scene.frame_current != frame:
-        scene.frame_set(frame)
-    if actions.is_plain(record):
-        pose.set_configuration(record, configuration)
-        if keys.curves_of(strides.armature_of(record)):
-            pose.key_configuration(record, frame)
-    else:
-        chosen = strides.feet(scene)[strides.armature_of(record)]
-        foot, now = strides.read(scene, chosen, np.array([frame]))
-        whole = _whole(scene, chosen, now)
-        whole.configurations[whole.frames == frame, chosen.index(record)] = configuration
-        actions.write(scene, chosen, foot, whole, "mended")
-    score = live.state_of(record).score
-    return "is still not viable" if score is None else f"scores {score:.1f}"
+def _to_mend(scene: Any, chosen: Sequence[CondyleJoint], record: CondyleJoint) -> tuple[SampledAnimation, bool]:
+    """The animation round the present frame, and True; or the pose alone and False, if no keys give that pose."""
+    depsgraph, foot, frame = meshes.current_depsgraph(), strides.read_foot(chosen), scene.frame_current
+    roots = [frames.placed(chosen[root], "proximal", depsgraph).placement for root in foot.roots]
+    poses = np.array([[pose.configuration_of(each, depsgraph) for each in chosen]])
+    cycle, plain, keyed = Cycle(np.array([frame]), np.array([roots]), poses), actions.is_plain(record), False
+    if not plain or keys.curves_of(strides.armature_of(record)):
+        actions.writable(chosen)
+        first, last = strides.frame_range(scene)
+        times = np.arange(min(first, scene.frame_start, frame), max(last, scene.frame_end, frame) + 1)
+        played, index = strides.read(scene, chosen, times)[1], chosen.index(record)
+        apart = played.configurations[frame - times[0], index] - poses[0, index]
+        keyed = (np.abs(np.r_[wrapped(apart[:3]), apart[3:]]) <= _UNKEYED * units_of(foot.links[index].joint)).all()
+        if not (keyed or plain):
+            raise CondyleError(f"the pose of {records.name_of(record)} on frame {frame} is not keyed; key it first")
+        cycle = played if keyed else cycle
+    goals = strides.goals_of(scene, chosen, cycle.frames, None if CondyleStride.of(scene).loop != "open" else False)
+    if not keyed:
+        goals = replace(goals, locked=goals.locked | np.array([not actions.is_plain(r) for r in chosen])[:, None])
+    halves = (cycle.configurations[:-1] + cycle.configurations[1:]) / 2
+    return SampledAnimation(foot, cycle, halves, goals), bool(keyed)
 
 
 def _whole(scene: Any, chosen: Sequence[CondyleJoint], cycle: Cycle) -> Cycle:

@@ -78,10 +78,14 @@ def refine(
 ) -> dict[str, Any]:
     check_outputs([output, table], [bpy.data.filepath or None])
     work = repairs.refining(scene, chosen, workers)
-    audit = repairs.apply(scene, work, work(), wait=True).audit
+    check = repairs.apply(scene, work, work(), wait=True)
+    assert check.changes
     if output:
         saving.save_copy(output)
-    found, action = _summary(audit, table), strides.armature_of(chosen[0]).animation_data.action.name
+    found, action = (
+        _summary(check.audit, table) | check.changes.summary(),
+        strides.armature_of(chosen[0]).animation_data.action.name,
+    )
     return found | {"passed": not found["faults"], "output": output and str(output), "action": action}
 
 

@@ -31,12 +31,15 @@ class CondyleStride(fields.Group):
     )
     smoothing = fields.number(
         "Smoothing",
-        "Motion that repeats faster than in this many frames is taken for jitter",
+        "A correction comes and goes over about this many frames. With Smooth Motion, faster motion is removed",
         default=8,
         min=2,
         max=40,
         precision=0,
         step=100,
+    )
+    smooth_motion = fields.flag(
+        "Smooth Motion", "Refining also smooths your own motion, on every frame, whether it passes or not"
     )
     locked_frames = fields.text(
         "Frames", "Frames that refining must leave alone, such as 1, 20-24", update=file_state.note_edit
@@ -45,7 +48,7 @@ class CondyleStride(fields.Group):
 
 
 class CondyleStrideJoint(fields.Group):
-    """On a joint's empty. `tip` and `planted` count only at the last joint of a toe."""
+    """On a joint's empty. `tip` counts only at the last joint of a toe. At the others, `planted` is for a pad."""
 
     attached_as, overridable = "Object.condyle_stride", True
     locked = fields.flags("Lock", "Refining must leave this value alone", size=6)
@@ -56,6 +59,7 @@ class CondyleStrideJoint(fields.Group):
     )
     planted = fields.text(
         "Planted",
-        "Frames on which the tip stands still, such as 1-36, or 'none'. If empty, they are found from its motion",
+        "Frames on which the toe's tip, or the pad at the far end of this joint's bone, stands still, such as 1-36, "
+        "or 'none'. If empty, they are found from its motion",
         update=file_state.note_edit,
     )

@@ -12,7 +12,7 @@ from ..._files.frame_ranges import among
 from ..._geometry.mesh import Mesh
 from ..._joints.pose import wrapped
 from ..._limits import MAX_FRAMES
-from ..._stride.contacts import loops
+from ..._stride.contacts import is_all_of, loops
 from ..._stride.model import ROOT, Cycle, Foot, Goals, Link, carried
 from ..host import fields, keys, meshes, skins
 from ..joint import frames, joints, pose, records
@@ -22,6 +22,8 @@ from .settings import CondyleStride, CondyleStrideJoint
 
 # In degrees: poses that differ by less are one pose.
 _HELD = 1e-3
+# Frames beyond an own range at which the rest of the animation is looked at.
+_PROBES = (0, 2, 5, 11, 23, 47)
 
 
 def carrier_of(obj: Any, group: str = "") -> Any:
@@ -86,6 +88,8 @@ def sample_animation(scene: Any, chosen: Sequence[CondyleJoint]) -> SampledAnima
     (first, last), loop = frame_range(scene), {"closed": True, "open": False}.get(CondyleStride.of(scene).loop)
     foot, both = read(scene, chosen, np.arange(2 * first, 2 * last + 3) / 2)
     cycle = Cycle(np.arange(first, last + 2), both.roots[::2], both.configurations[::2])
+    in_loop = loop is not False and _is_a_part(scene, chosen, part_of(cycle, slice(-1)))
+    loop = False if in_loop else loop
     if loop is False or not _closes_late(cycle, armature_of(chosen[0])) or not (loop or loops(cycle)):
         cycle = part_of(cycle, slice(-1))
     for link in foot.links:
@@ -93,7 +97,7 @@ def sample_animation(scene: Any, chosen: Sequence[CondyleJoint]) -> SampledAnima
             message = f"{link.joint.name}: its calibration is provisional, so its scores may be too high"
             warn(message)
     halves = both.configurations[1::2][: len(cycle.frames) - 1]
-    return SampledAnimation(foot, cycle, halves, goals_of(scene, chosen, cycle.frames, loop))
+    return SampledAnimation(foot, cycle, halves, goals_of(scene, chosen, cycle.frames, loop), in_loop)
 
 
 def read(
@@ -151,11 +155,11 @@ def read_foot(chosen: Sequence[CondyleJoint]) -> Foot:
 
 
 def goals_of(scene: Any, chosen: Sequence[CondyleJoint], times: Floats | Ints, loop: bool | None) -> Goals:
-    settings, ends = CondyleStride.of(scene), last_of_toes(chosen)
+    settings = CondyleStride.of(scene)
     planted = {
         index: among(times, text, f"the planted frames of {records.name_of(record)}")
         for index, record in enumerate(chosen)
-        if (text := CondyleStrideJoint.of(record.id_data).planted.strip()) and record in ends
+        if (text := CondyleStrideJoint.of(record.id_data).planted.strip())
     }
     held = among(times, settings.locked_frames, "the locked frames")
     return Goals(
@@ -166,11 +170,19 @@ def goals_of(scene: Any, chosen: Sequence[CondyleJoint], times: Floats | Ints, l
         planted=planted,
         locked=held[:, None, None] | np.array([locks_of(record) for record in chosen]),
         smoothing=settings.smoothing,
+        smooth_motion=settings.smooth_motion,
     )
 
 
 def locks_of(record: CondyleJoint) -> Flags:
     return np.array(CondyleStrideJoint.of(record.id_data).locked[:], dtype=bool)
+
+
+def _is_a_part(scene: Any, chosen: Sequence[CondyleJoint], cycle: Cycle) -> bool:
+    """Whether the scene's range has other motion before or after these frames. A few frames of each side tell."""
+    sides = (cycle.frames[0] - 1, scene.frame_start, -1), (cycle.frames[-1] + 1, scene.frame_end, 1)
+    times = [near + step * k for near, far, step in sides for k in _PROBES if k <= step * (far - near)]
+    return bool(times) and not is_all_of(cycle, read(scene, chosen, np.array(times))[1])
 
 
 def _closes_late(cycle: Cycle, armature: Any) -> bool:

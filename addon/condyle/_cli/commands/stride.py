@@ -27,6 +27,9 @@ def add(commands: Commands) -> None:
     refine.add_argument("--csv", metavar="OUT.csv", type=Path, help="write every refined pose and score")
     refine.add_argument("--lock", metavar="JOINT[:AXIS,...]", action="append", default=[], help="may be repeated")
     refine.add_argument("--lock-frames", metavar="FRAMES", help="such as 1,20-24")
+    refine.add_argument(
+        "--smooth-motion", action=argparse.BooleanOptionalAction, help="also smooth what passes; default: the file's"
+    )
     refine.add_argument("--workers", metavar="N", type=int, help="default: one a core")
     refine.set_defaults(run=run_refine)
 
@@ -52,7 +55,7 @@ def run_check(args: argparse.Namespace) -> int:
 
 def run_refine(args: argparse.Namespace) -> int:
     output = _output(args)
-    options = {name: getattr(args, name) for name in (*_PASSED_ON, "lock", "lock_frames", "workers")}
+    options = {name: getattr(args, name) for name in (*_PASSED_ON, "lock", "lock_frames", "smooth_motion", "workers")}
     with opened_blend(args.file), silenced_blender():
         found = refine_stride(output, **options)
     _print(found, as_json=args.json)
@@ -63,7 +66,10 @@ def run_refine(args: argparse.Namespace) -> int:
 
 
 def _print(found: dict[str, Any], *, as_json: bool) -> None:
-    lines = [*(fault["message"] for fault in found["faults"]), found["headline"]]
+    lines = [change["message"] for change in found.get("changes", ())]
+    lines += [found["changed"]] if "changed" in found else []
+    lines += [f"Caution: {caution['message']}" for caution in found.get("cautions", ())]
+    lines += [*(fault["message"] for fault in found["faults"]), found["headline"]]
     print(json.dumps(found) if as_json else "\n".join(lines))
 
 
