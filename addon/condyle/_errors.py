@@ -19,6 +19,16 @@ def warn(message: str, stacklevel: int = 2) -> None:
     warnings.warn(message, CondyleWarning, stacklevel=stacklevel + 1)
 
 
+@contextmanager
+def collecting() -> Iterator[list[str]]:
+    """Keep the warnings of the block from being shown. When it ends, the list holds each of Condyle's once."""
+    messages: list[str] = []
+    with warnings.catch_warnings(record=True) as caught:
+        warnings.simplefilter("always", CondyleWarning)
+        yield messages
+    messages += dict.fromkeys(str(each.message) for each in caught if each.category is CondyleWarning)
+
+
 def check_choice(name: str, value: object, allowed: Collection[str]) -> None:
     if value not in allowed:
         raise CondyleError(f"{name} must be one of {', '.join(allowed)}, not {value!r}")

@@ -1,11 +1,10 @@
 """`condyle.review`"""
 
 import os
-import warnings
 from collections.abc import Callable
 from dataclasses import replace
 
-from .._errors import CondyleWarning
+from .._errors import collecting
 from .._joints.joint import Joint
 from .._rigging import review as reviewing
 from .._rigging.cautions import Caution
@@ -23,8 +22,6 @@ def review(joint: Joint | str | os.PathLike[str]) -> reviewing.Review:
 
 def opened_and_reviewed(opening: Callable[[], Joint]) -> reviewing.Review:
     """Warnings on the way, such as those of fitting a file's missing frames, become cautions."""
-    with warnings.catch_warnings(record=True) as caught:
-        warnings.simplefilter("always", CondyleWarning)
+    with collecting() as warned:
         found = reviewing.review(opening())
-    doubts = dict.fromkeys(Caution("fit", str(each.message)) for each in caught if each.category is CondyleWarning)
-    return replace(found, cautions=(*found.cautions, *doubts))
+    return replace(found, cautions=(*found.cautions, *(Caution("fit", message) for message in warned)))

@@ -39,8 +39,7 @@ class ObjectModeOperator(base.Operator):
 class CONDYLE_OT_build_body(base.Operator):
     """Slice, loft and weigh the body, and keep it up to date from now on. Press again after editing a file"""
 
-    bl_idname = "condyle.build_body"
-    bl_label = "Build Body"
+    bl_idname, bl_label = "condyle.build_body", "Build Body"
 
     def run(self, context: Any) -> str:
         found = weighing.build(context).found or {}
@@ -50,8 +49,7 @@ class CONDYLE_OT_build_body(base.Operator):
 class CONDYLE_OT_load_theropod(ObjectModeOperator):
     """Add the outlines of a generated theropod, which is no real species, and build its body"""
 
-    bl_idname = "condyle.load_theropod"
-    bl_label = "Load Generated Theropod"
+    bl_idname, bl_label = "condyle.load_theropod", "Load Generated Theropod"
 
     @classmethod
     def obstacle(cls, context: Any) -> str | None:
@@ -69,8 +67,7 @@ class CONDYLE_OT_load_theropod(ObjectModeOperator):
 class CONDYLE_OT_add_outline(ObjectModeOperator):
     """Add a curve in the right plane. Move its points onto the drawing in Edit Mode, and subdivide it for more"""
 
-    bl_idname = "condyle.add_outline"
-    bl_label = "Add Outline"
+    bl_idname, bl_label = "condyle.add_outline", "Add Outline"
 
     role = fields.choice("Outline", items=[(key, key.capitalize(), "") for key in _STARTERS], options={"HIDDEN"})
 
@@ -86,18 +83,13 @@ class CONDYLE_OT_add_outline(ObjectModeOperator):
         _choose(context, obj, view, start, length)
 
 
-class CONDYLE_OT_add_reference(ObjectModeOperator):
+class CONDYLE_OT_add_reference(ObjectModeOperator, base.Browsing):
     """Put an image behind the Front or Top view, to trace over"""
 
-    bl_idname = "condyle.add_reference"
-    bl_label = "Add Reference Image"
+    bl_idname, bl_label = "condyle.add_reference", "Add Reference Image"
 
     filepath = fields.path(options={"HIDDEN", "SKIP_SAVE"})
     view = fields.choice("View", items=_VIEWS)
-
-    def invoke(self, context: Any, _event: Any) -> set[Any]:
-        context.window_manager.fileselect_add(self)
-        return {"RUNNING_MODAL"}
 
     def run(self, context: Any) -> None:
         start, length = _extent(CondyleBody.of(context.scene).checked())
@@ -110,8 +102,7 @@ class CONDYLE_OT_add_reference(ObjectModeOperator):
 class CONDYLE_OT_add_region(base.Operator):
     """Add a region. The first press adds head, neck, trunk and tail, whose starts you then set"""
 
-    bl_idname = "condyle.add_region"
-    bl_label = "Add Region"
+    bl_idname, bl_label = "condyle.add_region", "Add Region"
 
     def run(self, context: Any) -> None:
         settings = CondyleBody.of(context.scene).checked()
@@ -125,8 +116,7 @@ class CONDYLE_OT_add_region(base.Operator):
 class CONDYLE_OT_remove_region(base.Operator):
     """Remove the highlighted region; the one in front of it takes its place"""
 
-    bl_idname = "condyle.remove_region"
-    bl_label = "Remove Region"
+    bl_idname, bl_label = "condyle.remove_region", "Remove Region"
 
     @classmethod
     def obstacle(cls, context: Any) -> str | None:
@@ -143,8 +133,7 @@ class CONDYLE_OT_remove_region(base.Operator):
 class CONDYLE_OT_mark_ilium(base.Operator):
     """Take the selected faces as the ilium. Its area is what they cover in Front view"""
 
-    bl_idname = "condyle.mark_ilium"
-    bl_label = "Use Selected Faces"
+    bl_idname, bl_label = "condyle.mark_ilium", "Use Selected Faces"
 
     @classmethod
     def obstacle(cls, context: Any) -> str | None:
@@ -156,21 +145,19 @@ class CONDYLE_OT_mark_ilium(base.Operator):
         return f"The ilium is {count} faces"
 
 
-class CONDYLE_OT_export_body(base.Operator):
+class CONDYLE_OT_export_body(base.Browsing):
     """Write the body's sections, or its sensitivity table, as CSV"""
 
-    bl_idname = "condyle.export_body"
-    bl_label = "Export CSV"
+    bl_idname, bl_label = "condyle.export_body", "Export CSV"
     bl_options = {"REGISTER"}
 
     filepath = fields.path(options={"HIDDEN", "SKIP_SAVE"})
     check_existing = fields.flag(default=True, options={"HIDDEN"})
     content = fields.choice("Content", items=[("slices", "Slices", ""), ("sensitivity", "Sensitivity", "")])
 
-    def invoke(self, context: Any, _event: Any) -> set[Any]:
+    def invoke(self, context: Any, event: Any) -> set[Any]:
         self.filepath = f"{self.content}.csv"
-        context.window_manager.fileselect_add(self)
-        return {"RUNNING_MODAL"}
+        return super().invoke(context, event)
 
     def run(self, context: Any) -> str:
         settings = CondyleBody.of(context.scene).checked()

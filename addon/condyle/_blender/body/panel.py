@@ -36,8 +36,7 @@ def _fields(layout: Any, owner: Any, *names: str) -> None:
 
 
 class CONDYLE_PT_body(base.Panel):
-    bl_label = "Body"
-    bl_order = base.BODY
+    bl_label, bl_order = "Body", base.BODY
     bl_options = {"DEFAULT_CLOSED"}
 
     def draw_panel(self, context: Any, layout: Any) -> None:
@@ -103,8 +102,7 @@ class CONDYLE_UL_regions(bpy.types.UIList):
 
 
 class CONDYLE_PT_body_tissues(Subpanel):
-    bl_label = "Regions and Air"
-    bl_order = 0
+    bl_label, bl_order = "Regions and Air", 0
 
     def draw_body(self, context: Any, layout: Any, settings: CondyleBody, found: dict[str, Any] | None) -> None:
         labelled(layout, settings, "head", expand=True)
@@ -128,8 +126,7 @@ class CONDYLE_PT_body_tissues(Subpanel):
 
 
 class CONDYLE_PT_body_legs(Subpanel):
-    bl_label = "Legs"
-    bl_order = 1
+    bl_label, bl_order = "Legs", 1
 
     def draw_body(self, context: Any, layout: Any, settings: CondyleBody, found: dict[str, Any] | None) -> None:
         if settings.source == "mesh":
@@ -144,8 +141,7 @@ class CONDYLE_PT_body_legs(Subpanel):
 
 
 class CONDYLE_PT_body_mass(Subpanel):
-    bl_label = "Mass"
-    bl_order = 2
+    bl_label, bl_order = "Mass", 2
     bl_options = set()
 
     def draw_body(self, context: Any, layout: Any, settings: CondyleBody, found: dict[str, Any] | None) -> None:
@@ -169,8 +165,7 @@ class CONDYLE_PT_body_mass(Subpanel):
 
 
 class CONDYLE_PT_body_tensor(Subpanel):
-    bl_label = "Inertia Tensor"
-    bl_order = 3
+    bl_label, bl_order = "Inertia Tensor", 3
 
     def draw_body(self, context: Any, layout: Any, settings: CondyleBody, found: dict[str, Any] | None) -> None:
         if not found:
@@ -186,8 +181,7 @@ class CONDYLE_PT_body_tensor(Subpanel):
 
 
 class CONDYLE_PT_body_agility(Subpanel):
-    bl_label = "Agility"
-    bl_order = 4
+    bl_label, bl_order = "Agility", 4
 
     def draw_body(self, context: Any, layout: Any, settings: CondyleBody, found: dict[str, Any] | None) -> None:
         column = layout.column(align=True)
@@ -214,8 +208,7 @@ class CONDYLE_PT_body_agility(Subpanel):
 
 
 class CONDYLE_PT_body_sensitivity(Subpanel):
-    bl_label = "Sensitivity"
-    bl_order = 5
+    bl_label, bl_order = "Sensitivity", 5
 
     def draw_body(self, context: Any, layout: Any, settings: CondyleBody, found: dict[str, Any] | None) -> None:
         widgets.wrapped(layout, context, "Every combination of tail depth ±10%, tail width ×1.4, and:")

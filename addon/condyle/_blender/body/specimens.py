@@ -39,8 +39,7 @@ class TableOperator(base.Operator):
 class CONDYLE_OT_add_specimen(TableOperator):
     """Add this body's masses, inertias and muscle areas to the table, as one row"""
 
-    bl_idname = "condyle.add_specimen"
-    bl_label = "Add This Body"
+    bl_idname, bl_label = "condyle.add_specimen", "Add This Body"
 
     def run(self, context: Any) -> str:
         study = CondyleBody.of(context.scene).checked().study
@@ -57,8 +56,7 @@ class CONDYLE_OT_add_specimen(TableOperator):
 class CONDYLE_OT_compare_specimens(TableOperator):
     """Plot agility against mass; with a tree, run PGLS and phylANCOVA too. The results are saved beside the table"""
 
-    bl_idname = "condyle.compare_specimens"
-    bl_label = "Compare Specimens"
+    bl_idname, bl_label = "condyle.compare_specimens", "Compare Specimens"
 
     def run(self, context: Any) -> str:
         from ..._figures.allometry import plot_agility, plot_regression
@@ -80,8 +78,7 @@ class CONDYLE_OT_compare_specimens(TableOperator):
 
 
 class CONDYLE_PT_body_specimens(Subpanel):
-    bl_label = "Specimens"
-    bl_order = 6
+    bl_label, bl_order = "Specimens", 6
 
     def draw_body(self, context: Any, layout: Any, settings: CondyleBody, found: dict[str, Any] | None) -> None:
         study = settings.study

@@ -1,6 +1,6 @@
 """The scene's body, kept up to date: once built, it is weighed and drawn again after every edit."""
 
-import warnings
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -10,7 +10,7 @@ import numpy as np
 from ..._api.bodies import describe
 from ..._body.agility import sensitivity
 from ..._body.body import Body
-from ..._errors import CondyleError, CondyleWarning, warn
+from ..._errors import CondyleError, collecting, warn
 from ..host import events, fields, file_state
 from . import lofts, sources
 from .settings import NEWER, VERSION, CondyleBody
@@ -26,7 +26,7 @@ class BodyState:
     body: Body | None = None
     found: dict[str, Any] | None = None
     error: str = ""
-    warned: tuple[str, ...] = ()
+    warned: Sequence[str] = ()
     no_ranges: str = ""
 
 
@@ -81,15 +81,13 @@ def refresh() -> float | None:
 
 
 def _weigh(settings: CondyleBody, depsgraph: Any) -> tuple[BodyState, float]:
-    with warnings.catch_warnings(record=True) as caught:
-        warnings.simplefilter("always", CondyleWarning)
+    with collecting() as warned:
         try:
             built, metres = sources.build(settings, depsgraph)
             method = settings.method if settings.method in built.body.methods else "exact"
             found = describe(built, method, None, *sources.muscle(settings), None)
         except CondyleError as error:
             return BodyState(error=str(error)), 1.0
-    warned = tuple(dict.fromkeys(str(each.message) for each in caught if each.category is CondyleWarning))
     areas = found["agility"]["ilium_area_cm2"], found["agility"]["caudofemoralis_area_cm2"]
     try:
         ranges = sensitivity(built.body.weigh(method), *areas, fields.from_float32(settings.ribcage) / 100)

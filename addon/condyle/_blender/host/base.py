@@ -1,6 +1,5 @@
 """What all panels and operators share: the tab, its order, and reports."""
 
-import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -8,7 +7,7 @@ from typing import Any
 
 import bpy
 
-from ..._errors import CondyleError, CondyleWarning
+from ..._errors import CondyleError, collecting
 from . import events, fields, file_state, widgets
 
 TAB = "Condyle"
@@ -50,12 +49,15 @@ class Operator(fields.Declaring, bpy.types.Operator):
 
     @classmethod
     def obstacle(cls, context: Any) -> str | None:
-        """Why the button is disabled, for its tooltip."""
+        """Why the button is disabled, for its tooltip. It may be raised as a CondyleError instead."""
         return None
 
     @classmethod
     def poll(cls, context: Any) -> bool:
-        reason = cls.obstacle(context)
+        try:
+            reason = cls.obstacle(context)
+        except CondyleError as error:
+            reason = widgets.sentence(error)
         if reason:
             cls.poll_message_set(reason)
         return not reason
@@ -73,12 +75,19 @@ class Operator(fields.Declaring, bpy.types.Operator):
         return {"CANCELLED"}
 
 
+class Browsing(Operator):
+    """Its button opens the file browser first."""
+
+    def invoke(self, context: Any, _event: Any) -> set[Any]:
+        context.window_manager.fileselect_add(self)
+        return {"RUNNING_MODAL"}
+
+
 @contextmanager
 def reporting(operator: Any) -> Iterator[None]:
     """Turns our errors and warnings into Blender's reports. After an error, the code below the block runs."""
     failure = None
-    with warnings.catch_warnings(record=True) as caught:
-        warnings.simplefilter("always", CondyleWarning)
+    with collecting() as warned:
         try:
             yield
         except CondyleError as error:
@@ -87,8 +96,8 @@ def reporting(operator: Any) -> Iterator[None]:
             failure = f"{error.filename}: {error.strerror}" if error.filename else str(error)
         except MemoryError:
             failure = "This machine ran out of memory"
-    for text in dict.fromkeys(widgets.sentence(each.message) for each in caught if each.category is CondyleWarning):
-        operator.report({"WARNING"}, text)
+    for message in warned:
+        operator.report({"WARNING"}, widgets.sentence(message))
     if failure:
         operator.report({"ERROR"}, failure)
 

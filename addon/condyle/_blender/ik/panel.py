@@ -36,12 +36,8 @@ def _selected_apart(context: Any) -> list[CondyleJoint]:
 
 class _IKOperator(base.Operator):
     @classmethod
-    def obstacle(cls, context: Any) -> str | None:
-        try:
-            _ik_rig(context)
-        except CondyleError as error:
-            return widgets.sentence(error)
-        return None
+    def obstacle(cls, context: Any) -> None:
+        _ik_rig(context)
 
 
 class CONDYLE_OT_load_foot(base.Operator):

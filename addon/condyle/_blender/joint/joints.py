@@ -1,6 +1,5 @@
 """From the scene to a Joint and its engine. Both are kept until something that they depend on changes."""
 
-import warnings
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -10,7 +9,7 @@ import bpy
 import numpy as np
 
 from ..._engines import create_engine
-from ..._errors import CondyleError, CondyleWarning
+from ..._errors import CondyleError, collecting
 from ..._geometry.mesh import Mesh
 from ..._joints.bone import Bone
 from ..._joints.joint import Joint
@@ -88,11 +87,10 @@ def engine_of(record: CondyleJoint, depsgraph: Any = None) -> Any:
     """The joint's BVHTree engine. Take the calibration from `joint_of`: a new one does not remake the engine."""
     joint, kept = joint_of(record, depsgraph), _kept_for(record)
     if kept.engine is None or kept.engine_key != kept.key[0] or kept.engine.joint.prism != joint.prism:
-        with warnings.catch_warnings(record=True) as caught:
-            warnings.simplefilter("always", CondyleWarning)
+        with collecting() as warned:
             kept.engine = create_engine(joint, "bvhtree")
         kept.engine_key = kept.key[0]
-        kept.warned = tuple(str(each.message) for each in caught if each.category is CondyleWarning)
+        kept.warned = tuple(warned)
     return kept.engine
 
 

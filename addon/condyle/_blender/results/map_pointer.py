@@ -13,9 +13,9 @@ _CLICK = 4
 
 
 class CONDYLE_OT_map_pointer(bpy.types.Operator):
-    bl_idname = "condyle.map_pointer"
-    bl_label = "Pose Map"
-    bl_description = "Drag to turn the pose map, or click a cell to pose the joint"
+    """Drag to turn the pose map, or click a cell to pose the joint"""
+
+    bl_idname, bl_label = "condyle.map_pointer", "Pose Map"
     bl_options = {"UNDO", "INTERNAL"}
 
     @classmethod
@@ -79,8 +79,7 @@ class CONDYLE_GT_map(bpy.types.Gizmo):
 
 
 class CONDYLE_GGT_map(bpy.types.GizmoGroup):
-    bl_idname = "CONDYLE_GGT_map"
-    bl_label = "Pose Map"
+    bl_idname, bl_label = "CONDYLE_GGT_map", "Pose Map"
     bl_space_type = "VIEW_3D"
     bl_region_type = "WINDOW"
     bl_options = {"PERSISTENT", "SCALE"}

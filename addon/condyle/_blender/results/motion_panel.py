@@ -43,9 +43,9 @@ class CondyleRecording(_Recording, fields.Group):
 
 
 class CONDYLE_OT_import_motion(_Recording, ui.JointOperator):
-    bl_idname = "condyle.import_motion"
-    bl_label = "Import Motion"
-    bl_description = "Read XMALab, Autoscoper, Maya, BlenderROMFinder or a table of angles, and key the joint's rig"
+    """Read XMALab, Autoscoper, Maya, BlenderROMFinder or a table of angles, and key the joint's rig"""
+
+    bl_idname, bl_label = "condyle.import_motion", "Import Motion"
     bl_options = {"UNDO"}
 
     def run(self, context: Any) -> str:
@@ -77,10 +77,10 @@ class _MotionOperator(ui.JointOperator):
         return "Import motion first" if measured.motion_of(records.active(context.scene)) is None else None
 
 
-class CONDYLE_OT_export_motion(_MotionOperator):
-    bl_idname = "condyle.export_motion"
-    bl_label = "Export Motion"
-    bl_description = "Write the imported motion as CSV, for Condyle, Maya or BlenderROMFinder"
+class CONDYLE_OT_export_motion(_MotionOperator, base.Browsing):
+    """Write the imported motion as CSV, for Condyle, Maya or BlenderROMFinder"""
+
+    bl_idname, bl_label = "condyle.export_motion", "Export Motion"
 
     filepath = fields.path()
     check_existing = fields.flag(default=True, options={"HIDDEN"})
@@ -95,8 +95,7 @@ class CONDYLE_OT_export_motion(_MotionOperator):
 
     def invoke(self, context: Any, event: Any) -> set[Any]:
         self.filepath = f"{bpy.path.clean_name(records.name_of(records.required(context.scene)))}_motion.csv"
-        context.window_manager.fileselect_add(self)
-        return {"RUNNING_MODAL"}
+        return super().invoke(context, event)
 
     def run(self, context: Any) -> str:
         from ..._api.motion import write_motion
@@ -111,9 +110,9 @@ class CONDYLE_OT_export_motion(_MotionOperator):
 
 
 class CONDYLE_OT_forget_motion(_MotionOperator):
-    bl_idname = "condyle.forget_motion"
-    bl_label = "Forget Motion"
-    bl_description = "Take the measured poses off the map. Their keyframes stay"
+    """Take the measured poses off the map. Their keyframes stay"""
+
+    bl_idname, bl_label = "condyle.forget_motion", "Forget Motion"
 
     def run(self, context: Any) -> None:
         measured.forget(records.required(context.scene))

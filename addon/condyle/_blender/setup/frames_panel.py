@@ -1,6 +1,5 @@
 """The Frames panel: fits, the user's own frames, corrections by hand, and the prism."""
 
-from contextlib import suppress
 from math import degrees
 from typing import Any
 
@@ -21,14 +20,10 @@ class CONDYLE_OT_fit_frames(ui.JointOperator):
     bl_idname, bl_label = "condyle.fit_frames", "Fit Frames"
 
     @classmethod
-    def obstacle(cls, context: Any) -> str | None:
-        try:
-            record, depsgraph = records.required(context.scene), context.evaluated_depsgraph_get()
-            for bone in frames.both(record, depsgraph):
-                joints.patches_of(record, bone, depsgraph)
-        except CondyleError as error:
-            return widgets.sentence(error)
-        return None
+    def obstacle(cls, context: Any) -> None:
+        record, depsgraph = records.required(context.scene), context.evaluated_depsgraph_get()
+        for bone in frames.both(record, depsgraph):
+            joints.patches_of(record, bone, depsgraph)
 
     def run(self, context: Any) -> str | None:
         record = records.required(context.scene)
@@ -78,9 +73,7 @@ class CONDYLE_OT_take_frames(ui.JointOperator):
 class _FramedOperator(ui.JointOperator):
     @classmethod
     def obstacle(cls, context: Any) -> str | None:
-        return super().obstacle(context) or (
-            None if frames.has_frames(records.required(context.scene)) else "Fit the frames first"
-        )
+        return None if frames.has_frames(records.required(context.scene)) else "Fit the frames first"
 
 
 class CONDYLE_OT_flip_frame(_FramedOperator):
@@ -137,12 +130,8 @@ class CONDYLE_OT_scanned_pose(_FramedOperator):
 
     @classmethod
     def obstacle(cls, context: Any) -> str | None:
-        if reason := super().obstacle(context):
-            return reason
-        with suppress(CondyleError):
-            if (rigging := provenance.stored(records.required(context.scene))) and rigging.scanned:
-                return None
-        return "The scans did not lie articulated"
+        rigging = provenance.stored(records.required(context.scene))
+        return None if rigging and rigging.scanned else "The scans did not lie articulated"
 
     def run(self, context: Any) -> None:
         record = records.required(context.scene)

@@ -86,7 +86,7 @@ class CONDYLE_OT_export_joint(ui.JointOperator, ExportHelper):
 
     @classmethod
     def obstacle(cls, context: Any) -> str | None:
-        return super().obstacle(context) or next_step(records.required(context.scene))
+        return next_step(records.required(context.scene))
 
     def invoke(self, context: Any, event: Any) -> set[Any]:
         self.filepath = f"{bpy.path.clean_name(records.name_of(records.required(context.scene)))}.toml"

@@ -1,6 +1,5 @@
 """Operators that mark patches: from the selection, by growing from a click, and by splitting."""
 
-import warnings
 from dataclasses import dataclass
 from typing import Any
 
@@ -8,7 +7,7 @@ import bpy
 import numpy as np
 
 from ..._arrays import Flags
-from ..._errors import CondyleError, CondyleWarning
+from ..._errors import CondyleError, collecting
 from ..._rigging.growing import DEFAULT_TOLERANCE
 from ..host import fields, file_state, meshes, modes, widgets
 from ..host.pointing import Hit, Pointing
@@ -216,8 +215,7 @@ def _regrow(scene: Any, _context: Any) -> None:
         if growth and growth.tolerance != tolerance and last_growth(record, growth.role):
             growth.tolerance = tolerance
             # A slider has no report; the panel shows the growth's note.
-            with warnings.catch_warnings():
-                warnings.simplefilter("ignore", CondyleWarning)
+            with collecting():
                 _grow(record, growth)
     except CondyleError as error:
         if growth:

@@ -19,7 +19,7 @@ from .scans import CondyleScan, CondyleScans, outward
 _ARROWS = {"dorsal": (0.3, 0.8, 0.0, 1.0), "distal": (1.0, 0.25, 0.25, 1.0)}
 
 
-class CONDYLE_OT_import_scans(base.Operator):
+class CONDYLE_OT_import_scans(base.Browsing):
     """Read the scans of a toe, a foot or a limb, all at once. With no file chosen, every scan of the folder is read"""
 
     bl_idname, bl_label = "condyle.import_scans", "Import Scans"
@@ -27,10 +27,6 @@ class CONDYLE_OT_import_scans(base.Operator):
     directory = fields.path(subtype="DIR_PATH")
     files = fields.groups(bpy.types.OperatorFileListElement)
     filter_glob = fields.text(default=bones.PATTERNS, options={"HIDDEN"})
-
-    def invoke(self, context: Any, _event: Any) -> set[Any]:
-        context.window_manager.fileselect_add(self)
-        return {"RUNNING_MODAL"}
 
     def run(self, context: Any) -> str:
         folder = fields.path_of(self.directory, "the scans' folder")
