@@ -17,6 +17,8 @@ from .scans import Link, Scan, direction, medial_of, vector
 
 # Scans lie articulated when the concave one's seat is within this many radii, and this angle, of the condyles.
 _SEATED, _SQUARE = 0.5, np.cos(np.radians(30))
+# In radii: the least gap between bones that lie together.
+_TOGETHER = 0.3
 # In degrees: an axis of flexion further than this from where the directions put it is doubted.
 _TURNED = 42
 # The least share of a concave end that its cotyles should take up.
@@ -51,8 +53,9 @@ def surfaces_in_place(
 
     Flexion changes dorsal from bone to bone of a chain, but leaves medial as it is.
     """
-    first, centre = scans[0], contact_of(*bones).centre
-    distal = bones[0].towards(centre) if first.distal is None or medial is not None else _direction(first, "distal")
+    first, contact = scans[0], contact_of(*bones)
+    told = first.distal is not None and medial is None
+    distal = _direction(first, "distal") if told else bones[0].towards(contact.centre)
     if link.kind not in HINGE_KINDS:
         dorsal = (
             _direction(first, "dorsal") if medial is None else np.cross(distal, medial if side == "right" else -medial)
@@ -60,8 +63,14 @@ def surfaces_in_place(
         return _one_pair(link.kind, side, bones, unit(dorsal), None)
     if medial is None:
         medial = medial_of(distal, _direction(first, "dorsal"), side, first.name)
-    mating = mate(*meeting_in_place(bones, centre, medial, _point(link, first)).ends)
-    return _hinge(mating, scans, _articulated(mating), medial, [])
+    mating = mate(*meeting_in_place(bones, contact, medial, _point(link, first)).ends)
+    articulated = _articulated(mating)
+    misplaced = (
+        f"{scans[0].name} and {scans[1].name} lie together, but not as their patches would seat them, so that pose is "
+        "not kept; if they were scanned articulated, the patches are probably wrong, so look at them"
+    )
+    together = contact.gap < _TOGETHER * mating.trochleae[0].radius
+    return _hinge(mating, scans, articulated, medial, [misplaced] if together and not articulated else [])
 
 
 def surfaces_apart(link: Link, scans: tuple[Scan, Scan], bones: tuple[Shell, Shell], side: str) -> Surfaces:

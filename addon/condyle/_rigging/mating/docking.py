@@ -18,7 +18,7 @@ _LEAN = 0.9
 # Docking stays near the directions given, because a bone may fit as well the wrong way round.
 _TURNS, _TWISTS = np.radians([45, 35]), np.radians([0, -22, 22])
 # It stays within these shares of the end's width from the end's middle too, along the axis and across it.
-_SHIFTS = np.array([0.35, 0.6])
+_SHIFTS = np.array([0.35, 0.4])
 _STEP = 5e-3
 
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from ..._arrays import Flags, Floats, dot, unit
 from ..._errors import CondyleError
-from ..._geometry.fits import principal_axes
+from ..._geometry.fits import across, principal_axes
 from ..._geometry.mesh import Mesh
 from ..anatomy import is_slender
 from .cloud import Cloud, cloud_of, quantiles, thickness
@@ -39,10 +39,15 @@ class Shell:
         """All of the bone, sampled just finely enough to find its ends."""
         return cloud_of(self.mesh, max(self.thickness / 12, np.sqrt(self.mesh.areas.sum() / 20_000)))
 
-    def towards(self, point: Floats) -> Floats:
-        """The unit vector from the bone's middle to its end at a point: its long axis, if it has one that way."""
+    def towards(self, point: Floats, otherwise: Floats | None = None) -> Floats:
+        """The bone's long axis, as a unit vector to its end at a point.
+
+        A bone that has none that way gives `otherwise`, or else the line from its middle.
+        """
         line, (variances, (*_, axis)) = unit(point - self.mesh.centroid), principal_axes(self.mesh)
-        return np.sign(axis @ line) * axis if abs(axis @ line) > _LONG and is_slender(variances) else line
+        if abs(axis @ line) > _LONG and is_slender(variances):
+            return np.sign(axis @ line) * axis
+        return line if otherwise is None else otherwise
 
 
 @dataclass(frozen=True, eq=False)
@@ -92,13 +97,18 @@ class End:
         return float(quantiles((dot(steps, turns) / lengths)[kept], weights[pairs[kept]].prod(axis=1), 0.5))
 
 
-def tip(bone: Shell, outward: Floats, medial: Floats) -> End:
-    """The bone's extreme along the unit vector `outward`."""
-    heights, facing = bone.cloud.points @ outward, bone.cloud.normals @ outward > _FACING
-    depth = least = _LEAST_DEPTH * bone.thickness
+def tip(bone: Shell, outward: Floats, medial: Floats, depth: float = 0.0) -> End:
+    """What is seen of a bone's extreme from along the unit vector `outward`, down to at least the given depth."""
+    cloud = bone.cloud
+    heights = cloud.points @ outward
+    cells = np.unique((cloud.points @ across(outward).T) // (2 * cloud.spacing), axis=0, return_inverse=True)[1].ravel()
+    tops = np.full(cells.max() + 1, -np.inf)
+    np.maximum.at(tops, cells, heights)
+    seen = (cloud.normals @ outward > _FACING) & (heights > tops[cells] - 4 * cloud.spacing)
+    depth = max(depth, _LEAST_DEPTH * bone.thickness)
     for _ in range(3):
-        face = facing & (heights > heights.max() - depth)
-        depth = max(least, _DEPTH * _extent(bone.cloud, face, medial))
+        face = seen & (heights > heights.max() - depth)
+        depth = max(depth, _DEPTH * _extent(cloud, face, medial))
     return _end(bone, face, outward, medial)
 
 

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..._arrays import Flags, Floats, Ints
+from ..._arrays import Flags, Floats, Ints, unit
 from ..._errors import CondyleError
 from ..._geometry.mesh import Mesh
 from .cloud import Cloud, quantiles
@@ -21,6 +21,8 @@ _FARTHER, _OPPOSED = 0.3, np.cos(np.radians(42))
 _RIDGE = 0.06
 # Pieces with less than this share of the largest's area are left out, and holes of that size filled.
 _SCRAP = 0.15
+# Cotyles that look further than this from the way that their end does lie on its side.
+_AWAY = np.cos(np.radians(60))
 _LEAST_FACES = 6
 
 
@@ -61,7 +63,8 @@ def mate(proximal: End, distal: End) -> Mating:
     on_base = _faces(base, cotyles) & (np.abs(aim) > _RIDGE / 2 * width)
     patches = _halves(head.mesh, on_head, along - groove), _halves(base.mesh, on_base, aim)
     turns = _angle(trochlea.axis, head.medial), _angle(socket.axis, base.medial)
-    facing = float(base.cloud.areas @ (cotyles > 0.5) / (base.cloud.areas @ base.face))
+    looking = unit(base.cloud.areas * (cotyles > 0.5) @ base.cloud.normals)
+    facing = (looking @ base.outward > _AWAY) * float(base.cloud.areas @ (cotyles > 0.5) / (base.cloud.areas @ base.face))
     frames = _frame(trochlea, head.cloud.mean(condyles > 0.5)), _frame(socket, base.cloud.mean(cotyles > 0.5))
     docked = frames[convex] @ np.linalg.inv(frames[1 - convex])
     if convex:

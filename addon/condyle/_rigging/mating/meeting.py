@@ -5,11 +5,14 @@ from dataclasses import dataclass
 import numpy as np
 
 from ..._arrays import Floats
+from .contact import Contact
 from .ends import End, Shell, tip, tip_at
 from .hinge import convex_one
 
 # A convex end this many times as wide as its mate bears other trochleae too.
 _WIDER = 1.3
+# In widths of the condyles.
+_DEEPEST = 1.0
 
 
 @dataclass(frozen=True, eq=False)
@@ -25,7 +28,11 @@ def meeting_apart(
 ) -> Meeting:
     """The ends of two bones with coordinates of their own. `point` lies on the proximal one's articular end."""
     outwards = distals[0], -distals[1]
-    ends = [tip(*given) for given in zip(bones, outwards, medials, strict=True)]
+    tips = [tip(*given) for given in zip(bones, outwards, medials, strict=True)]
+    # Cotyles may lie far behind a heel or a lip.
+    ends = [tips[0], tip(bones[1], outwards[1], medials[1], _DEEPEST * tips[0].width)]
+    if convex_one(*ends):
+        ends[1] = tips[1]
     convex = convex_one(*ends)
     head, width = ends[convex], ends[1 - convex].width
     picked = point is not None and not convex
@@ -36,11 +43,11 @@ def meeting_apart(
     return Meeting((ends[0], ends[1]), several and not picked)
 
 
-def meeting_in_place(bones: tuple[Shell, Shell], centre: Floats, medial: Floats, point: Floats | None) -> Meeting:
-    """The ends of two bones that lie articulated, or roughly so, and meet at `centre`."""
-    # The bones may touch at one edge only, which would skew the direction of a short one.
-    centre = tip(bones[1], bones[1].towards(centre), medial).middle
-    distals = bones[0].towards(centre), -bones[1].towards(centre)
+def meeting_in_place(bones: tuple[Shell, Shell], contact: Contact, medial: Floats, point: Floats | None) -> Meeting:
+    """The ends of two bones that lie articulated, or roughly so."""
+    distals = bones[0].towards(contact.centre, contact.normal), -bones[1].towards(contact.centre, -contact.normal)
+    # The bones may touch at one edge only, even on a neighbouring trochlea.
+    centre = tip(bones[1], -distals[1], medial, bones[1].thickness).middle
     if point is None:
         point = bones[0].cloud.points[np.linalg.norm(bones[0].cloud.points - centre, axis=1).argmin()]
     return meeting_apart(bones, distals, (medial, medial), point)

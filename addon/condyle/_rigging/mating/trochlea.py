@@ -18,7 +18,7 @@ _SLACKS, _ROUNDS = np.linspace(1.6, 1, 10), 120
 _SETTLED = 1e-4
 # Points of less weight than this neither count nor join the surface to its neighbours.
 _LEAST = 0.15
-_FLANK_WEIGHT = 2.0
+_FLANK_WEIGHT, _TAPER_WEIGHT = 2.0, 0.25
 # The starting axes turn about the bone by these angles, and no axis turns or tilts further than the last two.
 _TWISTS, _MOST_TURN = np.radians([0, -25, 25]), np.radians([50, 40])
 # A trochlea takes in at least this share of a sound end's face.
@@ -88,7 +88,7 @@ def _refined(trochlea: Trochlea, end: End, slacks: Floats, held: bool = False) -
 
 
 def _with_crown(trochlea: Trochlea, cloud: Cloud, middle: Floats) -> Trochlea:
-    """With the profile taken afresh from the strip across its middle, lest a condyle that was once left out stay out."""
+    """With the profile taken afresh from the strip across its middle, so that no condyle stays left out."""
     _, distances, outward = trochlea.polar(cloud.points)
     weights = biweight(np.linalg.norm(outward - trochlea.polar(middle[None])[2], axis=1)) * (
         1 - trochlea.flanking(cloud)
@@ -145,6 +145,9 @@ def _next_axis(trochlea: Trochlea, cloud: Cloud, weights: Floats, flanks: Cloud,
     off /= (OFF * trochlea.radius * np.sqrt(1 + slopes**2))[:, None]
     rows = np.r_[off, lean / LEAN, _skew_rows(trochlea, cloud, plane), _skew_rows(trochlea, flanks, plane)]
     sums = rows.T * np.r_[np.tile(weights, 3), flanks.areas] @ rows
+    # Over a short arc, a cone about a tilted axis fits as well as the true cylinder, so tapering has a small cost.
+    taper = np.average(np.c_[0 * out, -cloud.normals @ plane.T, axial], axis=0, weights=weights) / LEAN
+    sums += _TAPER_WEIGHT * weights.sum() * np.outer(taper, taper)
     free, step = 2 if held else 4, np.zeros(4)
     step[:free] = np.linalg.solve(sums[:free, :free] * (1 + 1e-3 * np.eye(free)), sums[:free, 4])
     return trochlea.centre + step[:2] @ plane, unit(trochlea.axis + step[2:] @ plane)
