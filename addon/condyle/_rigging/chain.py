@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from .._arrays import Floats, Ints
+from .._engines.protocol import Engine
 from .._errors import CondyleError, CondyleWarning, check_choice
 from .._geometry.checks import METRES, PLAUSIBLE
 from .._geometry.cleanup import DEFAULT_SMOOTH
@@ -26,6 +27,10 @@ from .prisms import fitted_prism
 from .review import review
 from .scans import Link, Scan, cleaned_scan, direction, joint_names, medial_of, vector
 from .surfaces import Surfaces, own_directions, surfaces_apart, surfaces_in_place
+from .survey import Survey
+
+# The paper's joints cast about a thousand.
+_MANY_RAYS = 10_000
 
 Progress = Callable[[int, int], object]
 
@@ -220,9 +225,11 @@ class _Chain:
         )
         scanned = _configuration(joint, np.eye(4)) if surfaces.articulated else None
         record = self._record(link, joint, scanned, doubts)
-        joint = replace(joint, prism=fitted_prism(joint, scanned), rigging=record)
-        found = review(joint)
-        shown = scanned or _straight(joint, surfaces.docked) or found.best_configuration
+        survey = Survey(joint)
+        joint = replace(joint, prism=fitted_prism(joint, scanned, survey), rigging=record)
+        survey = survey.for_prism_of(joint)
+        found = review(joint, survey)
+        shown = scanned or _straight(survey.exact, surfaces.docked) or found.best_configuration
         if found.best_raw:
             joint = replace(joint, calibration=Calibration(found.best_raw, joint.fingerprint, provisional=True))
         return RiggedJoint(
@@ -244,6 +251,11 @@ class _Chain:
         for scan, bone in zip(pair, (joint.proximal, joint.distal), strict=True):
             if not PLAUSIBLE[0] <= bone.mesh.size * METRES[self.unit] <= PLAUSIBLE[1]:
                 doubts.append(f"{scan.name} would be {bone.mesh.size:.3g} {self.unit} long; check the unit")
+        rays = sum(len(patch.vertices) for patch in getattr(joint, joint.rays_from).patches.values())
+        if rays > _MANY_RAYS:
+            doubts.append(
+                f"the {joint.rays_from} scan casts {rays:,} rays, so sweeps will be slow; decimate it and rig again"
+            )
         return Rigging(
             method="mated",
             condyle_version=VERSION,
@@ -265,13 +277,12 @@ def _configuration(joint: Joint, placement: Floats) -> tuple[float, ...]:
     return tuple(configurations_of(relative, turning=joint.turning).tolist())
 
 
-def _straight(joint: Joint, docked: Floats | None) -> tuple[float, ...] | None:
+def _straight(engine: Engine, docked: Floats | None) -> tuple[float, ...] | None:
     """The best pose of a straight hinge, turned about as it was docked; None if it cannot be straight."""
     if docked is None:
         return None
-    from .._engines import create_engine
-
+    joint = engine.joint
     _, abad, lar = np.round(_configuration(joint, docked)[:3])
     fe = wrapped(180.0 * (joint.kind == "ankle"))
-    found = create_engine(joint, "compiled").best(np.array([[fe, 0, 0], [fe, abad, lar]]), prune=False)
+    found = engine.best(np.array([[fe, 0, 0], [fe, abad, lar]]), prune=False)
     return tuple(found.configurations[np.nanargmax(found.raw)].tolist()) if (found.raw > 0).any() else None

@@ -19,13 +19,13 @@ _MARGIN = 0.3
 _LEAST, _ROOM = 0.3, 0.02
 
 
-def fitted_prism(joint: Joint, held: ArrayLike | None = None) -> Prism:
+def fitted_prism(joint: Joint, held: ArrayLike | None = None, survey: Survey | None = None) -> Prism:
     """The translations from where the bones touch to a little beyond where they score best, at the rotations that
     score well. It holds the configuration `held` too. The joint's own prism gives only the number of steps.
 
     Where no pose scores at all, the joint's own prism is kept, and the review says why.
     """
-    survey = Survey(joint)
+    survey = survey or Survey(joint)
     found, radius, steps = survey.free(), survey.pivots.radius, max(joint.prism.steps, 3)
     low, high = _bounds(survey, found) if found.raw.any() else joint.prism.bounds
     if held is not None:

@@ -47,11 +47,11 @@ class Review:
     best_configuration: tuple[float, ...] | None
 
 
-def review(joint: Joint) -> Review:
+def review(joint: Joint, survey: "Survey | None" = None) -> Review:
     """Every caution. It takes a second or two, and the compiled engine; `rig_cautions` gives those that need none."""
     from .survey import Survey  # Numba is slow to import
 
-    survey = Survey(joint)
+    survey = survey or Survey(joint)
     free = survey.free()
     peak = survey.improved(free.ranked()[:_LEADS], joint.prism, turn=_TURN)
     best = _best_on_lattice(survey, peak)

@@ -44,6 +44,14 @@ class ThinnedEngine(CompiledEngine):
         few._ray_counts = np.array([len(rows) for rows in chosen], dtype=float)
         return few
 
+    def for_prism_of(self, joint: Joint) -> "ThinnedEngine":
+        """An engine for a joint that differs from this one's only in a prism of about the same reach."""
+        if len(joint.prism.translations) != len(self._translations) or self._sides[0].table.congruence_bounds.size:
+            return ThinnedEngine(joint)
+        other = copy.copy(self)
+        other.joint, other._translations = joint, np.array(joint.prism.translations)
+        return other
+
 
 @dataclass(frozen=True, eq=False)
 class Sample:
@@ -67,9 +75,20 @@ class Survey:
         self._engine = self.exact.thinned(_RAYS)
         # A mirrored joint is searched by mirrored steps.
         self._mirror = 1 if joint.side == "right" else -1
+        self._free: Sample | None = None
+
+    def for_prism_of(self, joint: Joint) -> "Survey":
+        """The survey of the same joint with another prism, without the work that no prism changes."""
+        other = copy.copy(self)
+        other.exact = self.exact.for_prism_of(joint)
+        return other
 
     def free(self) -> Sample:
         """Rotations spread evenly over the region that scores well, each at its best translation, prism or no prism."""
+        self._free = self._free or self._explored()
+        return self._free
+
+    def _explored(self) -> Sample:
         # Half of them lie near the plane of flexion, where a hinge's band is too thin to be met by chance.
         rotations = (2 * _evenly(_SCOUTED) - 1) * np.tile([[180, 90, 180], [180, 15, 35]], (_SCOUTED // 2, 1))
         scouts = self._best_of(np.array([self._seated(rotations, gap) for gap in _GAPS]))

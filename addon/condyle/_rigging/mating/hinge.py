@@ -64,7 +64,9 @@ def mate(proximal: End, distal: End) -> Mating:
     patches = _halves(head.mesh, on_head, along - groove), _halves(base.mesh, on_base, aim)
     turns = _angle(trochlea.axis, head.medial), _angle(socket.axis, base.medial)
     looking = unit(base.cloud.areas * (cotyles > 0.5) @ base.cloud.normals)
-    facing = (looking @ base.outward > _AWAY) * float(base.cloud.areas @ (cotyles > 0.5) / (base.cloud.areas @ base.face))
+    facing = (looking @ base.outward > _AWAY) * float(
+        base.cloud.areas @ (cotyles > 0.5) / (base.cloud.areas @ base.face)
+    )
     frames = _frame(trochlea, head.cloud.mean(condyles > 0.5)), _frame(socket, base.cloud.mean(cotyles > 0.5))
     docked = frames[convex] @ np.linalg.inv(frames[1 - convex])
     if convex:
