@@ -48,7 +48,7 @@ def test_bones_in_any_coordinates_and_unit_with_rough_directions(name, side, sca
         for bone, place, error in zip(truths, places, errors, strict=True)
     ]
     found, patches, fitted = mated(joint.kind, side, scans)
-    assert (found.rays_from, found.doubts) == ("distal", ())
+    assert (found.rays_from, found.fit_cautions) == ("distal", ())
     for truth, place, own, frame in zip(truths, places, patches, (fitted.proximal, fitted.distal), strict=True):
         assert degrees_apart(place @ truth.frame, frame) < 4
         for key, patch in truth.patches.items():
@@ -77,16 +77,16 @@ def test_shafts_that_are_cut_open_and_inside_out():
     np.testing.assert_allclose(fitted.proximal[:3, 3], 0, atol=0.7)
 
 
-def test_a_point_chooses_among_trochleae_and_without_one_there_is_a_doubt():
+def test_a_point_chooses_among_trochleae_and_without_one_there_is_a_caution():
     joint = sample_joint("toe", detail=0.5)
     shifts = np.array([[-3, 0, -29], [0, 0, 0], [-5, 0, 29]])
     metatarsus = joined(*(joint.proximal.mesh.transformed(placement(shift=shift)) for shift in shifts))
     scans = Scan("metatarsus", metatarsus, DORSAL, DISTAL), Scan("phalanx", joint.distal.mesh, DORSAL, DISTAL)
     found, _, fitted = mated("mtp", "right", scans)
-    assert "several articular ends" in found.doubts[0]
+    assert "several articular ends" in found.fit_cautions[0]
     np.testing.assert_allclose(fitted.proximal[:3, 3], shifts[1], atol=0.7)
     found, _, fitted = mated("mtp", "right", scans, end=shifts[2] + (10, 0, -6))
-    assert not found.doubts
+    assert not found.fit_cautions
     np.testing.assert_allclose(fitted.proximal[:3, 3], shifts[2], atol=0.7)
 
 

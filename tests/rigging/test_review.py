@@ -78,7 +78,7 @@ def test_the_record_shows_stale_frames_missing_orientation_and_a_scanned_pose_ou
     for kind, change in [
         ("orientation", {"oriented": False}),
         ("prism", {"scanned": (20, 0, 0, 11, 9, 0)}),
-        ("fit", {"doubts": ("look at the groove",)}),
+        ("fit", {"fit_cautions": ("look at the groove",)}),
     ]:
         assert kinds(rig_cautions(replace(toe, rigging=replace(sound, **change)))) == {kind}
     one_less = faults.cut_down(toe, len(toe.distal.patches["medial"].faces) - 1)
@@ -106,7 +106,7 @@ def test_the_command_prints_cautions_and_never_calls_a_raw_proof(toe, cli, tmp_p
 
 
 def test_a_sweep_and_a_search_repeat_the_cautions_and_keep_them_for_the_report(toe, cli, tmp_path):
-    joint = replace(toe, rays_from="proximal", rigging=Rigging(oriented=False, doubts=("<b>unsure</b>",)))
+    joint = replace(toe, rays_from="proximal", rigging=Rigging(oriented=False, fit_cautions=("<b>unsure</b>",)))
     condyle.save_joint(joint, path := tmp_path / "joint.toml")
     sweep = "sweep", path, "-o", tmp_path / "a.condyle", "--fe", 0, 10, "--abad", 0, 0, "--lar", 0, 0, "--workers", 1
     done = cli(*sweep, "--json", "--quiet")

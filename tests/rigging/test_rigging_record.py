@@ -21,7 +21,7 @@ RECORD = Rigging(
     residuals={"proximal cylinder": np.float64(0.04)},
     scanned=np.array([170, 1, -2, 20.5, 0, 1e-7]),
     patches_digest="abc",
-    doubts=("the groove is faint",),
+    fit_cautions=("the groove is faint",),
 )
 
 

@@ -92,7 +92,7 @@ def high_cells(joint):
 
 def wrap(cell):
     half = 180 // STEP
-    return tuple((int(place) + half) % (2 * half) - half for place in cell)
+    return tuple((int(index) + half) % (2 * half) - half for index in cell)
 
 
 def kept(cells, others):
@@ -148,7 +148,7 @@ def measure(chain, data, changes, maps, seed, output=None):
         name: rigged_apart(chain, meshes, CHANGES[name], np.random.default_rng([seed, n]))
         for n, name in enumerate(changes)
     }
-    for place, rig in enumerate(rigs):
+    for index, rig in enumerate(rigs):
         if (joint := rig.joint) is None:
             print(f"{rig.name}: failed, {rig.cautions[0].message}")
             continue
@@ -158,22 +158,22 @@ def measure(chain, data, changes, maps, seed, output=None):
             score = 100 * condyle.score(joint, [scanned]).raw[0] / (rig.best_raw or np.nan)
             where = "in" if joint.prism.contains(np.array(scanned[3:])) else "outside"
             print(f"    as scanned: score {score:.0f} at fe {scanned[0]:.0f}, {where} the prism")
-        if (labels := paths[place].with_name(f"{paths[place].stem}_covered.txt")).exists():
+        if (labels := paths[index].with_name(f"{paths[index].stem}_covered.txt")).exists():
             patch = joined(*joint.proximal.patches.values())
-            share = overlap(patch, meshes[place], np.loadtxt(labels, dtype=int))
+            share = overlap(patch, meshes[index], np.loadtxt(labels, dtype=int))
             print(f"    overlap with the authors' labels {share:.2f}")
         if maps:
             cells, on_edge = high_cells(joint)
             print(f"    {len(cells):,} cells of 95 and up, {on_edge:.0%} of them on the prism's edge")
         for name, (again, matrices) in others.items():
-            if (other := again[place].joint) is None:
+            if (other := again[index].joint) is None:
                 print(f"    {name}: failed")
                 continue
-            fixed = angle(matrices[place] @ joint.proximal.frame, other.proximal.frame)
-            mobile = angle(matrices[place + 1] @ joint.distal.frame, other.distal.frame)
+            fixed = angle(matrices[index] @ joint.proximal.frame, other.proximal.frame)
+            mobile = angle(matrices[index + 1] @ joint.distal.frame, other.distal.frame)
             share = f", {kept(cells, high_cells(other)[0]):.0%} of cells kept" if maps else ""
             print(
-                f"    {name}: frames {fixed:.1f}° and {mobile:.1f}°{share}; cautions: {kinds_of(again[place])}",
+                f"    {name}: frames {fixed:.1f}° and {mobile:.1f}°{share}; cautions: {kinds_of(again[index])}",
                 flush=True,
             )
 

@@ -44,7 +44,8 @@ def _range(engine: Engine, pose: Floats, axis: int, threshold: float) -> Floats:
     if axis < 3:
         tried = np.arange(-90.0, 91) if axis == 1 else np.round(pose[axis]) + np.arange(-180.0, 181)
     else:
-        tried = np.linspace(*engine.joint.prism.bounds[:, axis - 3], _TRANSLATION_STEPS)
+        low, high = engine.joint.prism.bounds[:, axis - 3]
+        tried = np.linspace(low, high, _TRANSLATION_STEPS)
     tried = np.union1d(tried, pose[axis])
     poses = np.where(np.arange(6) == axis, tried[:, None], pose)
     found = [tried[run] for run in runs(_passing(engine, poses, threshold))]

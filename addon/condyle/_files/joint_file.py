@@ -246,8 +246,8 @@ def _completed(joint: Joint, frames: dict[str, Floats], ranges: dict[str, Any]) 
     from .._rigging.frames import Anatomy, fit_frames  # SciPy's optimisers are slow to import
 
     bones = {"proximal": joint.proximal, "distal": joint.distal}
-    anatomy = (Anatomy(bone.mesh, bone.patches, frame=frames.get(role)) for role, bone in bones.items())
-    fitted = fit_frames(joint.kind, joint.side, *anatomy)
+    proximal, distal = (Anatomy(bone.mesh, bone.patches, frame=frames.get(role)) for role, bone in bones.items())
+    fitted = fit_frames(joint.kind, joint.side, proximal, distal)
     return replace(
         joint,
         proximal=replace(joint.proximal, frame=fitted.proximal),

@@ -26,7 +26,7 @@ class Rigging:
     residuals: each fit's root mean square as a share of the joint's radius, by names such as "proximal cylinder".
     scanned: fe, abad, lar, tx, ty, tz of the pose in which the scans lay articulated.
     patches_digest: `patches_digest` of the patches that the frames were fitted to.
-    doubts: what the fit itself was unsure of. The review repeats each as a caution.
+    fit_cautions: what the fit itself was unsure of. The review repeats each as a caution.
     """
 
     method: str = ""
@@ -40,7 +40,7 @@ class Rigging:
     residuals: Mapping[str, float] = field(default_factory=dict, hash=False)
     scanned: tuple[float, ...] | None = None
     patches_digest: str = ""
-    doubts: tuple[str, ...] = ()
+    fit_cautions: tuple[str, ...] = ()
 
     def __post_init__(self) -> None:
         for key, (wanted, fits) in _KINDS.items():
@@ -88,7 +88,7 @@ def _list_of(fits: Callable[[Any], bool], length: int | None = None) -> Callable
 KEYS = tuple(entry.name for entry in fields(Rigging))
 _KINDS: dict[str, tuple[str, Callable[[Any], bool]]] = {
     **dict.fromkeys(("method", "condyle_version", "specimen", "patches_digest"), ("text in quotes", _is_text)),
-    **dict.fromkeys(("sources", "doubts"), ("a list of texts in quotes", _list_of(_is_text))),
+    **dict.fromkeys(("sources", "fit_cautions"), ("a list of texts in quotes", _list_of(_is_text))),
     **dict.fromkeys(("dorsal", "distal"), ("rows of 3 numbers", _list_of(_list_of(_is_number, 3)))),
     "smoothing": ("a whole number", lambda value: value is None or type(value) is int),
     "oriented": ("true or false", lambda value: value is None or type(value) is bool),

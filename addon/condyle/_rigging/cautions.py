@@ -93,7 +93,7 @@ def _recorded(joint: Joint) -> Iterator[Caution]:
         yield Caution(
             "prism", f"the pose in which the bones were scanned, at ({place}), lies outside the prism; widen the prism"
         )
-    yield from (Caution("fit", doubt) for doubt in record.doubts)
+    yield from (Caution("fit", message) for message in record.fit_cautions)
 
 
 def _small_patches(joint: Joint, pivots: Pivots) -> Iterator[Caution]:

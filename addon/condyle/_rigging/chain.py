@@ -14,7 +14,7 @@ from .._geometry.cleanup import DEFAULT_SMOOTH
 from .._geometry.mesh import Mesh
 from .._joints.bone import Bone
 from .._joints.joint import CHOICES, Calibration, Joint
-from .._joints.pose import configurations_of, wrapped
+from .._joints.pose import configurations_of
 from .._joints.rays import DEFAULT_RAYS
 from .._joints.rigging import Rigging, patches_digest
 from .._version import VERSION
@@ -84,15 +84,15 @@ def rig_bones(
     _check(scans, links, side, unit, placed, smooth)
     chain = _Chain(scans, links, side, unit, placed, smooth)
     used = sorted({bone for link in links for bone in (link.proximal, link.distal)})
-    steps = [(chain.clean, bone) for bone in used]
-    steps += [(step, place) for step in (chain.find_surfaces, chain.rig) for place in chain.order]
-    for done, (step, place) in enumerate(steps):
+    steps: list[tuple[Callable[[int], None], int]] = [(chain.clean, bone) for bone in used]
+    steps += [(step, index) for step in (chain.find_surfaces, chain.rig) for index in chain.order]
+    for done, (step, index) in enumerate(steps):
         if progress:
             progress(done, len(steps))
-        step(place)
+        step(index)
     if progress:
         progress(len(steps), len(steps))
-    return [chain.results[place] for place in range(len(links))]
+    return [chain.results[index] for index in range(len(links))]
 
 
 def _check(scans: Sequence[Scan], links: Sequence[Link], side: str, unit: str, placed: bool, smooth: int) -> None:
@@ -130,14 +130,14 @@ def _ancestors(parents: dict[int, int], bone: int) -> list[int]:
 
 
 class _Chain:
-    """The work in hand. Bones are known by their places among the scans, and joints by theirs among the links."""
+    """The work in hand. Bones are known by their indices among the scans, and joints by theirs among the links."""
 
     def __init__(
         self, scans: Sequence[Scan], links: Sequence[Link], side: str, unit: str, placed: bool, smooth: int
     ) -> None:
         self.scans, self.links, self.names = scans, links, joint_names(scans, links)
         self.side, self.unit, self.placed, self.smooth = side, unit, placed, smooth
-        self.order = sorted(range(len(links)), key=lambda place: len(self._above(links[place].distal)))
+        self.order = sorted(range(len(links)), key=lambda index: len(self._above(links[index].distal)))
         self.bones: dict[int, Shell | str] = {}
         self.medials: dict[int, Floats] = {}
         self.surfaces: dict[int, Surfaces] = {}
@@ -149,8 +149,8 @@ class _Chain:
         except CondyleError as error:
             self.bones[bone] = f"{self.scans[bone].name}: {error}"
 
-    def find_surfaces(self, place: int) -> None:
-        link = self.links[place]
+    def find_surfaces(self, index: int) -> None:
+        link = self.links[index]
         scans = self.scans[link.proximal], self.scans[link.distal]
         try:
             if self.placed:
@@ -158,17 +158,17 @@ class _Chain:
                 self.medials[link.distal] = found.medial
             else:
                 found = surfaces_apart(link, scans, self._pair(link), self.side)
-            self.surfaces[place] = found
+            self.surfaces[index] = found
         except (CondyleError, np.linalg.LinAlgError) as error:
-            self.results[place] = FailedJoint(self.names[place], link, str(error))
+            self.results[index] = FailedJoint(self.names[index], link, str(error))
 
-    def rig(self, place: int) -> None:
-        if place not in self.surfaces:
+    def rig(self, index: int) -> None:
+        if index not in self.surfaces:
             return
         try:
-            self.results[place] = self._rigged(place)
+            self.results[index] = self._rigged(index)
         except CondyleError as error:
-            self.results[place] = FailedJoint(self.names[place], self.links[place], str(error))
+            self.results[index] = FailedJoint(self.names[index], self.links[index], str(error))
 
     def _pair(self, link: Link) -> tuple[Shell, Shell]:
         proximal, distal = self.bones[link.proximal], self.bones[link.distal]
@@ -192,28 +192,31 @@ class _Chain:
     def _above(self, bone: int) -> list[int]:
         return _ancestors({link.distal: link.proximal for link in self.links}, bone)
 
-    def _patches(self, place: int, role: int) -> dict[str, Mesh]:
-        mesh = self._pair(self.links[place])[role].mesh
-        return {name: mesh.subset(faces) for name, faces in self.surfaces[place].patches[role].items()}
+    def _patches(self, index: int, role: int) -> dict[str, Mesh]:
+        mesh = self._pair(self.links[index])[role].mesh
+        return {name: mesh.subset(faces) for name, faces in self.surfaces[index].patches[role].items()}
 
-    def _anatomy(self, place: int, role: int) -> Anatomy:
+    def _anatomy(self, index: int, role: int) -> Anatomy:
         """A bone's other end sets its long axis, if it has one joint there and that was found beyond doubt."""
-        link = self.links[place]
+        link = self.links[index]
         bone = (link.proximal, link.distal)[role]
         others = [at for at, each in enumerate(self.links) if (each.distal, each.proximal)[role] == bone]
         sure = len(others) == 1 and others[0] in self.surfaces and not self.surfaces[others[0]].unsure
         far = self._patches(others[0], 1 - role) if sure else {}
-        return Anatomy(self._pair(link)[role].mesh, self._patches(place, role), far if len(far) == 2 else {})
+        return Anatomy(self._pair(link)[role].mesh, self._patches(index, role), far if len(far) == 2 else {})
 
-    def _rigged(self, place: int) -> RiggedJoint:
-        link, surfaces = self.links[place], self.surfaces[place]
-        anatomy = self._anatomy(place, 0), self._anatomy(place, 1)
+    def _rigged(self, index: int) -> RiggedJoint:
+        link, surfaces = self.links[index], self.surfaces[index]
+        anatomy = self._anatomy(index, 0), self._anatomy(index, 1)
         with warnings.catch_warnings(record=True) as caught:
             warnings.simplefilter("always", CondyleWarning)
             fitted = surfaces.fitted or fit_frames(link.kind, self.side, *anatomy, surfaces.docked)
-        doubts = [*surfaces.doubts, *(str(each.message) for each in caught if each.category is CondyleWarning)]
+        fit_cautions = [
+            *surfaces.fit_cautions,
+            *(str(each.message) for each in caught if each.category is CondyleWarning),
+        ]
         joint = Joint(
-            name=self.names[place],
+            name=self.names[index],
             kind=link.kind,
             side=self.side,
             unit=self.unit,
@@ -224,7 +227,7 @@ class _Chain:
             rays=DEFAULT_RAYS,
         )
         scanned = _configuration(joint, np.eye(4)) if surfaces.articulated else None
-        record = self._record(link, joint, scanned, doubts)
+        record = self._record(link, joint, scanned, fit_cautions)
         survey = Survey(joint)
         joint = replace(joint, prism=fitted_prism(joint, scanned, survey), rigging=record)
         survey = survey.for_prism_of(joint)
@@ -244,16 +247,16 @@ class _Chain:
             cautions=found.cautions,
         )
 
-    def _record(self, link: Link, joint: Joint, scanned: tuple[float, ...] | None, doubts: list[str]) -> Rigging:
+    def _record(self, link: Link, joint: Joint, scanned: tuple[float, ...] | None, fit_cautions: list[str]) -> Rigging:
         pair = self.scans[link.proximal], self.scans[link.distal]
         root = self.scans[self._above(link.distal)[-1]]
         told = [root] if self.placed else pair
         for scan, bone in zip(pair, (joint.proximal, joint.distal), strict=True):
             if not PLAUSIBLE[0] <= bone.mesh.size * METRES[self.unit] <= PLAUSIBLE[1]:
-                doubts.append(f"{scan.name} would be {bone.mesh.size:.3g} {self.unit} long; check the unit")
+                fit_cautions.append(f"{scan.name} would be {bone.mesh.size:.3g} {self.unit} long; check the unit")
         rays = sum(len(patch.vertices) for patch in getattr(joint, joint.rays_from).patches.values())
         if rays > _MANY_RAYS:
-            doubts.append(
+            fit_cautions.append(
                 f"the {joint.rays_from} scan casts {rays:,} rays, so sweeps will be slow; decimate it and rig again"
             )
         return Rigging(
@@ -267,7 +270,7 @@ class _Chain:
             residuals={name: round(share, 4) for name, share in residuals_of(joint, pivots_of(joint)).items()},
             scanned=scanned,
             patches_digest=patches_digest(joint.proximal.patches, joint.distal.patches),
-            doubts=tuple(doubts),
+            fit_cautions=tuple(fit_cautions),
         )
 
 
@@ -283,6 +286,6 @@ def _straight(engine: Engine, docked: Floats | None) -> tuple[float, ...] | None
         return None
     joint = engine.joint
     _, abad, lar = np.round(_configuration(joint, docked)[:3])
-    fe = wrapped(180.0 * (joint.kind == "ankle"))
+    fe = -180.0 * (joint.kind == "ankle")
     found = engine.best(np.array([[fe, 0, 0], [fe, abad, lar]]), prune=False)
     return tuple(found.configurations[np.nanargmax(found.raw)].tolist()) if (found.raw > 0).any() else None

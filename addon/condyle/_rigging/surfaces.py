@@ -42,7 +42,7 @@ class Surfaces:
     medial: Floats
     docked: Floats | None = None
     fitted: FittedFrames | None = None
-    doubts: tuple[str, ...] = ()
+    fit_cautions: tuple[str, ...] = ()
     unsure: bool = False
 
 
@@ -108,7 +108,9 @@ def _one_pair(kind: str, side: str, bones: tuple[Shell, Shell], dorsal: Floats, 
     return Surfaces(found.patches, found.rays_from, found.articulated, found.medials[1], fitted=found.fitted)
 
 
-def _hinge(mating: Mating, scans: tuple[Scan, Scan], articulated: bool, medial: Floats, doubts: list[str]) -> Surfaces:
+def _hinge(
+    mating: Mating, scans: tuple[Scan, Scan], articulated: bool, medial: Floats, fit_cautions: list[str]
+) -> Surfaces:
     faults = [
         f"the axis of flexion of {scan.name} lies {turn:.0f}° from where the directions put it; look at the patches, "
         "and give the dorsal direction again"
@@ -127,7 +129,7 @@ def _hinge(mating: Mating, scans: tuple[Scan, Scan], articulated: bool, medial: 
         )
     rays_from = ROLES[1 - mating.convex]
     return Surfaces(
-        mating.patches, rays_from, articulated, medial, mating.docked, None, (*faults, *doubts), bool(faults)
+        mating.patches, rays_from, articulated, medial, mating.docked, None, (*faults, *fit_cautions), bool(faults)
     )
 
 

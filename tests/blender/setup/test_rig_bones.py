@@ -144,7 +144,7 @@ def test_turning_over_renames_the_same_poses_and_keeps_the_scores(rigged):
     records.activate(bpy.context.scene, second)
     bpy.ops.condyle.turn_over(bones="distal")
     assert np.array(second.distal.object.matrix_world)[:3, :3] @ DORSAL @ up < -0.9
-    assert "turned over" in joints.joint_of(second).rigging.doubts[0]
+    assert "turned over" in joints.joint_of(second).rigging.fit_cautions[0]
 
 
 def kinds(record):

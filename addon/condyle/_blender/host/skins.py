@@ -152,7 +152,7 @@ def skin_of(obj: Any, depsgraph: Any) -> Skin:
         finally:
             copy.to_mesh_clear()
     if depsgraph is not UNEVALUATED:
-        skin.whole = meshes.reusing(old and old.whole, skin.whole)
+        skin.whole = meshes.reusing(old.whole if old else None, skin.whole)
         known[obj.session_uid] = skin
     return skin
 
@@ -180,7 +180,7 @@ def _body(obj: Any, skin: Skin, group: str, *, keep: bool = True) -> _Body:
                 "give each bone's vertices a weight of 1 in one group, and none in the others"
             )
         part = Reading(
-            reading.mesh.subset(faces),
+            reading.mesh.subset(np.asarray(faces)),
             reading.polygon[faces],
             {name: each[faces] for name, each in reading.marks.items()},
         )

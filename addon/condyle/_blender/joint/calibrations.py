@@ -67,6 +67,6 @@ def store(record: CondyleJoint, joint: Joint, bones: Sequence[PlacedBone]) -> No
 def _fit(fit: dict[str, Any], framing: Framing) -> dict[str, Any]:
     """A fitted shape in the bone's present coordinates."""
     carry, scale = framing.carry, abs(framing.scale)
-    moved = {name: fit[name] * scale for name in ("radius", "height", "rms") if name in fit}
+    moved: dict[str, Any] = {name: fit[name] * scale for name in ("radius", "height", "rms") if name in fit}
     moved["centre"] = carry[:3] @ np.r_[fit["centre"], 1]
     return fit | moved | ({"axis": carry[:3, :3] @ fit["axis"] / scale} if "axis" in fit else {})

@@ -70,7 +70,7 @@ def fit(record: CondyleJoint, own: Mapping[str, Floats] | None = None) -> str | 
     oriented = old.oriented if fitted is None or len(joint.patch_names) == 1 else True
     provenance.store(
         record,
-        replace(old, scanned=scanned, oriented=oriented, doubts=(), **made),
+        replace(old, scanned=scanned, oriented=oriented, fit_cautions=(), **made),
         [each.patches for each in anatomies],
     )
     for role in own:

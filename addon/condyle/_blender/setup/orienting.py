@@ -104,8 +104,8 @@ def _turn(record: CondyleJoint, roles: Sequence[str]) -> None:
         if len(roles) == 2:
             rigging = replace(rigging, dorsal=tuple(tuple(-np.array(each)) for each in rigging.dorsal))
         elif rigging.method == "mated":
-            doubt = "a bone was turned over after its surfaces were found by mating; press Rig Again, or check them"
-            rigging = replace(rigging, scanned=None, doubts=(doubt,))
+            caution = "a bone was turned over after its surfaces were found by mating; press Rig Again, or check them"
+            rigging = replace(rigging, scanned=None, fit_cautions=(caution,))
         provenance.store(record, rigging, joints.both_patches(record) if fresh else None)
     if len(roles) == 2 and before.max_raw and before.calibration:
         # The same poses under other names have the same raws.

@@ -87,7 +87,8 @@ def cloud_of(mesh: Mesh, spacing: float, centre: Floats | None = None, reach: fl
     _, first, pool = np.unique(keys, return_index=True, return_inverse=True)
     # The two sides of a thin wall stay apart.
     pool = np.unique(2 * pool + (dot(normals, normals[first][pool]) < 0), return_inverse=True)[1]
-    sums = np.stack([np.bincount(pool, areas * x) for x in np.c_[points, normals, np.ones(len(areas))].T], axis=1)
+    columns = np.c_[points, normals, np.ones(len(areas))].T
+    sums = np.stack([np.bincount(pool, areas * column) for column in columns], axis=1, dtype=float)
     cloud = Cloud(sums[:, :3] / sums[:, 6:], unit(sums[:, 3:6]), sums[:, 6], spacing)
     return Cloud(cloud.points, unit(cloud.blurred(cloud.normals)), cloud.areas, spacing)
 

@@ -146,7 +146,8 @@ def _faces(end: End, values: Floats) -> Flags:
 
 
 def _halves(mesh: Mesh, faces: Flags, medially: Floats) -> dict[str, Ints]:
-    halves = {"medial": np.flatnonzero(faces & (medially > 0)), "lateral": np.flatnonzero(faces & (medially <= 0))}
+    sides = {"medial": medially > 0, "lateral": medially <= 0}
+    halves: dict[str, Ints] = {name: np.flatnonzero(faces & side) for name, side in sides.items()}
     if min(map(len, halves.values())) < _LEAST_FACES:
         raise CondyleError("the two ends have no surfaces that face each other as a hinge's do")
     return halves

@@ -47,7 +47,7 @@ def find_trochlea(end: End, width: float) -> tuple[Trochlea, bool]:
         )
     if not support:
         raise CondyleError("the convex end has no smooth, round surface that could be condyles")
-    return best, irregular
+    return best, bool(irregular)
 
 
 def _first_guess(end: End, axis: Floats, width: float, widest: float = np.inf) -> Trochlea:
