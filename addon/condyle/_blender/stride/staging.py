@@ -73,7 +73,8 @@ def set_up(scene: Any, chosen: Sequence[CondyleJoint]) -> None:
     sun.parent, sun.rotation_euler, sun.data.energy, sun.data.angle = camera, (-0.6, 0.4, 0), 3, 0.3
     if cube := view.startup_cube():
         cube.hide_render = True
-    material = next((each for each in bpy.data.materials if each.get(MARK) and not each.library), None) or _material()
+    ours = (each for each in bpy.data.materials if each.get(MARK) is not None and not each.library)
+    material = next(ours, None) or _material()
     for obj in {record.bone(role).object for record in chosen for role in ROLES}:
         if not obj.material_slots and not obj.data.library:
             obj.data.materials.append(None)
