@@ -134,3 +134,11 @@ def test_a_pose_outside_the_prism_is_flagged():
         scores = condyle.score(slabs(), [[0, 0, 0, 1e7, 0, 0], [0, 0, 0, 2, 0, 0], [np.nan] * 6])
     assert scores.raw[:2] == near([5, 5])
     assert np.isnan(scores.raw[2])
+
+
+def test_each_ray_has_its_own_length_and_a_miss_has_none(engine_name):
+    rays = create_engine(slabs(), engine_name).rays([0, 10, 0, 2, 3.5, 0])
+    x, y, z = rays.origins.T
+    assert np.allclose(rays.directions, [-np.cos(np.radians(10)), 0, np.sin(np.radians(10))])
+    assert np.array_equal(rays.patch, z > 0)
+    assert np.allclose(rays.lengths, np.where(y < 4, x / np.cos(np.radians(10)), np.nan), equal_nan=True)

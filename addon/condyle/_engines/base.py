@@ -14,6 +14,7 @@ from .._joints.joint import Joint
 from .._joints.pose import matrices, prism_matrices, rotation_matrices
 from .._joints.score import HitSum, Scores, gap_of, raw_of, subscores_of
 from .grouping import spatial_order
+from .protocol import Rays
 from .ray_table import RayTable, build_ray_table
 
 _PROBES = 256
@@ -76,6 +77,23 @@ class BaseEngine(ABC):
             self._find_best(*turns, prune, winners[part], sums[part])
         translations = np.where(winners[:, None] >= 0, self.joint.prism.translations[winners], np.nan)
         return self._scores(np.c_[rotations, translations], winners >= 0, sums)
+
+    def rays(self, configuration: Floats) -> Rays:
+        placement = matrices(rows_of_numbers(configuration, 6)[0], turning=self.joint.turning)
+        return self._rays(placement, self._lengths(placement))
+
+    def _rays(self, placement: Floats, lengths: Floats) -> Rays:
+        source = placement if self.joint.rays_from == "distal" else np.eye(4)
+        return Rays(
+            np.concatenate([pair.origins for pair in self._pairs]) @ source[:3, :3].T + source[:3, 3],
+            np.concatenate([pair.directions for pair in self._pairs]) @ source[:3, :3].T,
+            lengths,
+            np.repeat(range(len(self._pairs)), self._ray_counts.astype(int)),
+        )
+
+    @abstractmethod
+    def _lengths(self, placement: Floats) -> Floats:
+        """The length of every ray at one placement, patch after patch; NaN for a miss."""
 
     @abstractmethod
     def _viable(self, placements: Floats) -> Flags: ...

@@ -39,6 +39,9 @@ class Engine(Protocol):
     def score(self, configurations: Floats, *, ignore_collision: bool = False) -> Scores:
         """Scores of (n, 6) configurations. With `ignore_collision`, those that are not viable get scores too."""
 
+    def rays(self, configuration: Floats) -> Rays:
+        """Every ray of one configuration, viable or not, always in the same order."""
+
     def best(self, rotations: Floats, *, prune: bool | None = None) -> Scores:
         """The best viable translation of the prism at each of (n, 3) rotations.
 

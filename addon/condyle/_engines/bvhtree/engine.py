@@ -9,7 +9,7 @@ from ..._joints.score import HitSum, raw_of, subscores_of
 from ..base import BaseEngine, Pair, rows_of_numbers
 from ..bounds import beats, raw_bound
 from ..field import INSIDE, states
-from ..protocol import Inspection, Rays
+from ..protocol import Inspection
 from .collision import Collider
 from .ray_batch import RayBatch
 from .rays import Target
@@ -34,18 +34,15 @@ class BVHTreeEngine(BaseEngine):
         placement = matrices(configurations[0], turning=self.joint.turning)
         viable, hits = self._viable(placement[None]), self._cast(placement)
         sums = _summed(hits)[None] if viable[0] else self._no_sums(1)
-        source = placement if self.joint.rays_from == "distal" else np.eye(4)
-        rays = Rays(
-            np.concatenate([pair.origins for pair in self._pairs]) @ source[:3, :3].T + source[:3, 3],
-            np.concatenate([pair.directions for pair in self._pairs]) @ source[:3, :3].T,
-            np.concatenate([lengths for lengths, _ in hits]),
-            np.repeat(range(len(hits)), self._ray_counts.astype(int)),
-        )
+        rays = self._rays(placement, np.concatenate([lengths for lengths, _ in hits]))
         crossing = np.empty((0, 3, 3)) if viable[0] else self._collider.crossing_triangles(placement)
         return Inspection(self._scores(configurations, viable, sums), rays, crossing)
 
     def _viable(self, placements: Floats) -> Flags:
         return np.array([not self._collider.collides(placement) for placement in placements], dtype=bool)
+
+    def _lengths(self, placement: Floats) -> Floats:
+        return np.concatenate([lengths for lengths, _ in self._cast(placement)])
 
     def _hit_sums(self, placements: Floats) -> Floats:
         return np.reshape([_summed(self._cast(each)) for each in placements], (-1, len(self._pairs), len(HitSum)))

@@ -1,14 +1,17 @@
 """Hands a joint to the kernels."""
 
+from contextlib import nullcontext
+
 import numpy as np
 
 from ..._arrays import Flags, Floats, Ints
 from ..._joints.joint import Joint
+from ..._joints.score import HitSum
 from ..base import BaseEngine
 from .jit import compiling
 from .layout import lay_out_body, lay_out_side
 from .scratch import make_scratch
-from .search import Choices, find_best, find_hit_sums, find_viable
+from .search import Choices, find_best, find_hit_sums, find_lengths, find_viable
 
 _FIXED_VOXELS, _MOBILE_VOXELS = 2_000_000, 200_000
 
@@ -46,6 +49,13 @@ class CompiledEngine(BaseEngine):
         sums = self._no_sums(len(placements))
         find_hit_sums((self._sides[0], self._sides[-1]), self._reverse, placements, self._scratch, sums)
         return sums
+
+    def _lengths(self, placement: Floats) -> Floats:
+        lengths, sides = np.empty(int(self._ray_counts.sum())), (self._sides[0], self._sides[-1])
+        # Few runs need this kernel, so it is compiled when first asked for.
+        with nullcontext() if find_lengths.signatures else compiling():  # type: ignore[attr-defined]
+            find_lengths(sides, self._reverse, placement, self._scratch, np.zeros(len(HitSum)), lengths)
+        return lengths
 
     def _find_best(self, turns: Floats, prisms: Floats, prune: bool, winners: Ints, sums: Floats) -> None:
         if prune and not self._sides[0].table.congruence_bounds.size:

@@ -1,4 +1,4 @@
-"""The kernels that Python calls: viability, hit sums, and the best translation of each rotation."""
+"""The kernels that Python calls: viability, hit sums, rays' lengths, and the best translation of each rotation."""
 
 import math
 from typing import NamedTuple
@@ -40,6 +40,27 @@ def find_hit_sums(sides: tuple[Side, Side], reverse: bool, placements: Floats, s
         turn, offset = _parts(placements[index])
         _aim(sides, reverse, turn, scratch.aim)
         _cast_all(sides, reverse, turn, offset, scratch, sums[index])
+
+
+@entry
+def find_lengths(
+    sides: tuple[Side, Side], reverse: bool, placement: Floats, scratch: Scratch, sums: Floats, lengths: Floats
+) -> None:
+    """Fills in the length of each ray that hits, one patch after the other. `sums` is only room to work in."""
+    turn, offset = _parts(placement)
+    aim, block, done = scratch.aim, scratch.block, 0
+    _aim(sides, reverse, turn, aim)
+    for which in range(len(aim.rays)):
+        side = sides[which]
+        shift = _shift(side, reverse, turn, offset)
+        for start in range(0, len(side.origins), BLOCK):
+            count = min(BLOCK, len(side.origins) - start)
+            for slot in range(count):
+                block.rays[slot] = start + slot
+            cast_block(side, aim.rays[which], aim.recent[which], shift, count, block, sums)
+            for slot in range(count):
+                lengths[done + slot] = block.met[slot, 0] if block.faces[slot] >= 0 else math.nan
+            done += count
 
 
 @entry
