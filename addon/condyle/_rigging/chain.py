@@ -29,9 +29,6 @@ from .scans import Link, Scan, cleaned_scan, direction, joint_names, medial_of, 
 from .surfaces import Surfaces, own_directions, surfaces_apart, surfaces_in_place
 from .survey import Survey
 
-# The paper's joints cast about a thousand.
-_MANY_RAYS = 10_000
-
 Progress = Callable[[int, int], object]
 
 
@@ -254,11 +251,6 @@ class _Chain:
         for scan, bone in zip(pair, (joint.proximal, joint.distal), strict=True):
             if not PLAUSIBLE[0] <= bone.mesh.size * METRES[self.unit] <= PLAUSIBLE[1]:
                 fit_cautions.append(f"{scan.name} would be {bone.mesh.size:.3g} {self.unit} long; check the unit")
-        rays = sum(len(patch.vertices) for patch in getattr(joint, joint.rays_from).patches.values())
-        if rays > _MANY_RAYS:
-            fit_cautions.append(
-                f"the {joint.rays_from} scan casts {rays:,} rays, so sweeps will be slow; decimate it and rig again"
-            )
         return Rigging(
             method="mated",
             condyle_version=VERSION,
