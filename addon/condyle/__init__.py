@@ -11,6 +11,7 @@ from ._version import VERSION as __version__  # noqa: F401
 
 if TYPE_CHECKING:
     from ._api.bodies import agility, mass
+    from ._api.comparisons import compare
     from ._api.ensembles import uncertainty
     from ._api.figures import plot, report
     from ._api.motion import motion
@@ -38,6 +39,7 @@ _HOMES = {
     "Scores": "_joints.score",
     "agility": "_api.bodies",
     "check_stride": "_blender.api",
+    "compare": "_api.comparisons",
     "load_joint": "_files.joint_file",
     "load_result": "_files.result_file",
     "mass": "_api.bodies",
@@ -65,6 +67,7 @@ __all__ = [
     "Result",
     "Scores",
     "agility",
+    "compare",
     "load_joint",
     "load_result",
     "mass",

@@ -19,6 +19,8 @@ MAX_CONFIGURATIONS = 100_000_000_000
 MAX_BUDGET = 25_000_000
 MAX_RIGS = 256
 MAX_RESULT_BYTES = 4_000_000_000
+# Every result of a comparison is held in memory, and every pair is overlapped.
+MAX_COMPARED = 100
 
 MAX_ROWS = 10_000_000
 MAX_COLUMNS = 5_000

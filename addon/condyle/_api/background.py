@@ -3,6 +3,7 @@
 import hashlib
 import json
 import warnings
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -10,17 +11,15 @@ from pathlib import Path
 from typing import Generic
 
 from .._errors import CondyleError, CondyleWarning
-from .._explore.analysis.comparison import compare
 from .._explore.analysis.diagnostics import describe_agreement, describe_stop
-from .._explore.result import Result
+from .._explore.result import HIGH_SCORE, Result
 from .._explore.search.plan import SearchPlan
 from .._explore.sweep.plan import Plan, Rows
-from .._files.result_file import SUFFIX, load_result, result_name
+from .._files.result_file import SUFFIX, result_name
 from .._jobs.background import Tell
 from .._jobs.runs import AnyPlan
 from .._jobs.store import Store
 from .._joints.joint import Joint
-from .figures import plot_comparison
 from .runs import Runner
 from .sweeps import on_its_own_scale, varied
 
@@ -82,7 +81,7 @@ class Sweeping(_Exploring[Plan]):
             tell(f"Sweeping again with the other {self.variation}")
             runner.warnings, runner.previews = [], False
             other = runner.run(*varied(self.joint, result, self.variation), output)
-        outcome = _compared(on_its_own_scale(result), other, output.with_suffix(".png"), tell)
+        outcome = _compared([on_its_own_scale(result), other], output.with_suffix(".png"), tell)
         return replace(outcome, result=self.output, warnings=outcome.warnings + runner.warnings)
 
     def _unrefined(self) -> Rows | None:
@@ -110,15 +109,20 @@ class Searching(_Exploring[SearchPlan]):
 
 @dataclass(frozen=True)
 class Comparing:
-    """A difference map of two result files, drawn into `folder`."""
+    """A figure of result files, drawn into `folder`: the difference of two, or else the region that all share."""
 
     first: Path
     second: Path
     folder: Path
+    more: tuple[Path, ...] = ()
+    align: bool = False
 
     @property
     def output(self) -> Path:
-        mark = hashlib.sha256(bytes(self.first) + b"\0" + bytes(self.second)).hexdigest()[:8]
+        mark = hashlib.sha256(b"\0".join(map(bytes, (self.first, self.second, *self.more)))).hexdigest()[:8]
+        if self.more or self.align:
+            how = f"{len(self.more) + 1}_{'aligned' if self.align else 'more'}"
+            return self.folder / f"{self.first.stem[:50]}_and_{how}_{mark}.png"
         return self.folder / f"{self.second.stem[:50]}_less_{self.first.stem[:50]}_{mark}.png"
 
     @property
@@ -126,7 +130,7 @@ class Comparing:
         return self.output
 
     def __call__(self, tell: Tell) -> Outcome:
-        return _compared(load_result(self.first), load_result(self.second), self.output, tell)
+        return _compared([self.first, self.second, *self.more], self.output, tell, align=self.align)
 
 
 def _findings(result: Result) -> list[str]:
@@ -148,11 +152,14 @@ def _findings(result: Result) -> list[str]:
     return found
 
 
-def _compared(first: Result, second: Result, figure: Path, tell: Tell) -> Outcome:
-    tell("Drawing the difference map")
+def _compared(results: Sequence[Result | Path], figure: Path, tell: Tell, *, align: bool = False) -> Outcome:
+    from .comparisons import ComparisonFiles, compared  # Blender's own process need not load Matplotlib
+
+    table = figure.with_suffix(".csv") if align or len(results) > 2 else None
+    tell("Comparing the regions" if table else "Drawing the difference map")
     with warnings.catch_warnings(record=True) as caught:
         warnings.simplefilter("always", CondyleWarning)
-        comparison = compare(first, second)
-        plot_comparison(comparison, figure, dpi=_FIGURE_DPI)
+        comparison = compared(results, ComparisonFiles(figure, table, HIGH_SCORE, _FIGURE_DPI), align=align)
     warned = [str(each.message) for each in caught if each.category is CondyleWarning]
-    return Outcome(comparison.sentences, warned, figure=figure)
+    where = [f"Ranges, volumes and overlaps are in {table.name}, in the results folder"] if table else []
+    return Outcome(comparison.sentences + where, warned, figure=figure)

@@ -184,7 +184,7 @@ def _settings(result: Result) -> dict[str, str]:
     rows["Rays"] = f"{result.rays:,} a patch, spread evenly" if result.rays else "one from every vertex"
     rows |= {"Rays from": result.rays_from, "Viability rule": result.viability, "Formula": result.formula}
     rows["Calibration"] = f"{result.max_raw:.5f}{', provisional' * result.provisional}" if result.max_raw else "none"
-    notes = {key: value for key, value in result.notes.items() if key != "cautions"}
+    notes = {key: value for key, value in result.notes.items() if key not in ("cautions", "rig")}
     rows |= {key.replace("_", " ").capitalize(): _plain(value) for key, value in (settings | notes).items()}
     if agreement := result.notes.get("agreement"):
         rows["Agreement"] = describe_agreement(agreement)

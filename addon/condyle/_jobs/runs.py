@@ -13,6 +13,7 @@ from .._engines.protocol import Engine
 from .._errors import CondyleError, check_choice
 from .._explore.analysis.diagnostics import agreement
 from .._explore.result import Result
+from .._explore.rig_record import NOTE
 from .._explore.search.plan import SearchPlan
 from .._explore.sweep.ensemble import EnsemblePlan
 from .._explore.sweep.plan import Plan, Rows
@@ -92,10 +93,11 @@ class Run(ABC, Generic[AnyPlan]):
         return _verified(self._reviewed(self._complete(pool, report, keep)), other)
 
     def _reviewed(self, result: Result) -> Result:
-        """With the cautions of the joint as it is now, since its record may change while its scores do not."""
-        from .._rigging.review import result_cautions  # SciPy's optimisers are slow to import
+        """With the cautions and the record of the joint as it is now, since those may change while scores do not."""
+        from .._rigging.review import result_cautions, rig_record  # SciPy's optimisers are slow to import
 
         notes = {key: value for key, value in result.notes.items() if key != "cautions"}
+        notes[NOTE] = rig_record(self.joint).note()
         cautions = [asdict(caution) for caution in result_cautions(self.joint, result)]
         return replace(result, notes=notes | ({"cautions": cautions} if cautions else {}))
 

@@ -48,14 +48,20 @@ def matrices(configurations: Floats, *, turning: bool) -> Floats:
     return result
 
 
-def configurations_of(placements: Floats, *, turning: bool) -> Floats:
-    """The inverse of `matrices`, with |abad| ≤ 90. In gimbal lock all of the turn goes to fe."""
-    m = np.asarray(placements, dtype=float)
+def angles_of(turns: Floats) -> Floats:
+    """The inverse of `rotation_matrices`, with |abad| ≤ 90. In gimbal lock all of the turn goes to fe."""
+    m = np.asarray(turns, dtype=float)
     cosine = np.hypot(m[..., 0, 0], m[..., 1, 0])
     locked = cosine < _GIMBAL_COSINE
     fe = np.where(locked, np.arctan2(-m[..., 0, 1], m[..., 1, 1]), np.arctan2(m[..., 1, 0], m[..., 0, 0]))
     lar = np.where(locked, 0, np.arctan2(m[..., 2, 1], m[..., 2, 2]))
-    rotations = wrapped(np.degrees(np.stack([fe, np.arctan2(-m[..., 2, 0], cosine), lar], axis=-1)))
+    return wrapped(np.degrees(np.stack([fe, np.arctan2(-m[..., 2, 0], cosine), lar], axis=-1)))
+
+
+def configurations_of(placements: Floats, *, turning: bool) -> Floats:
+    """The inverse of `matrices`, with the angles of `angles_of`."""
+    m = np.asarray(placements, dtype=float)
+    rotations = angles_of(m[..., :3, :3])
     translations = np.einsum("...ji,...j->...i", prism_matrices(rotations, turning=turning), m[..., :3, 3])
     return np.concatenate([rotations, translations], axis=-1)
 

@@ -8,11 +8,12 @@ import numpy as np
 
 from .._arrays import Flags, Floats, dot
 from .._explore.result import Result
+from .._explore.rig_record import RigRecord, record_of
 from .._geometry.mesh import Mesh
 from .._joints.joint import Joint
 from .._joints.pose import TRANSLATIONS, matrices, wrapped
 from .._joints.score import Scores
-from .cautions import Caution, patch_label, rig_cautions
+from .cautions import Caution, patch_label, residuals_of, rig_cautions
 from .pivots import ROLES, pivots_of, spread_evenly
 
 if TYPE_CHECKING:
@@ -74,6 +75,11 @@ def result_cautions(joint: Joint, result: Result) -> list[Caution]:
         cautions += _poor_raw(result.max_raw, " among the poses visited" * result.provisional)
         cautions += _uncovered(joint, poses, convex_too=not result.provisional and len(poses) > 4 * _POSES)
     return cautions
+
+
+def rig_record(joint: Joint) -> RigRecord:
+    """What a result of this joint records of its rig."""
+    return record_of(joint, residuals_of(joint, pivots_of(joint)))
 
 
 def _best_on_lattice(survey: "Survey", peak: "Sample") -> Scores:

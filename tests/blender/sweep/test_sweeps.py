@@ -96,3 +96,18 @@ def test_two_results_are_compared_and_the_card_dismissed(settings, fresh_scene, 
     bpy.ops.condyle.dismiss_sweep()
     assert [each.state for each in sweeps.listed()] == [State.WAITING]
     assert task.outcome.figure.read_bytes()[1:4] == b"PNG"
+
+
+def test_three_results_are_aligned_and_tabulated(settings, fresh_scene, tmp_path):
+    joint = joints.joint_of(records.required(fresh_scene))
+    for name, peak in (("first", 0), ("second", 5), ("third", 10)):
+        Hill((peak, 0, 0), width=2.1).sweep(joint, tmp_path / name, fe=(-40, 40), abad=(-15, 20), lar=(-15, 20))
+    settings.first, settings.second, settings.align = str(tmp_path / "first"), str(tmp_path / "second"), True
+    bpy.ops.condyle.add_compared_result()
+    bpy.ops.condyle.add_compared_result(filepath=str(tmp_path / "third"))
+    assert not bpy.ops.condyle.compare_results.poll()
+    bpy.ops.condyle.remove_compared_result(index=0)
+    bpy.ops.condyle.compare_results()
+    [task] = sweeps.listed()
+    assert task.outcome.findings[0].startswith("All 3 regions") and "found exactly" in task.outcome.findings[2]
+    assert len(task.outcome.figure.with_suffix(".csv").read_text("utf-8").splitlines()) == 5

@@ -112,17 +112,46 @@ class CONDYLE_OT_sensitivity(_Sweeping):
 class CONDYLE_OT_compare_results(Queueing):
     bl_idname = "condyle.compare_results"
     bl_label = "Compare"
-    bl_description = "Map the difference between two sweeps, such as those of two individuals, and give their overlap"
+    bl_description = "Map how sweeps differ, such as those of several individuals, and give their overlap"
 
     wait = wait_property()
 
     @classmethod
     def obstacle(cls, context: Any) -> str | None:
         settings = CondyleSweepSettings.of(context.scene)
-        return None if settings.first and settings.second else "Choose two result files first"
+        if not (settings.first and settings.second):
+            return "Choose two result files first"
+        return None if all(each.path for each in settings.more) else "Choose a result in every row, or remove the row"
 
     def run(self, context: Any) -> str | None:
         return self.queued([sweeps.add_comparison(context.scene)])
+
+
+class CONDYLE_OT_add_compared_result(base.Operator):
+    bl_idname = "condyle.add_compared_result"
+    bl_label = "Add Result"
+    bl_description = "Add a row for one more result to compare"
+    bl_options = {"REGISTER", "UNDO"}
+
+    filepath = fields.path(options={"HIDDEN", "SKIP_SAVE"})
+
+    def run(self, context: Any) -> None:
+        CondyleSweepSettings.of(context.scene).more.add().path = self.filepath
+
+
+class CONDYLE_OT_remove_compared_result(base.Operator):
+    bl_idname = "condyle.remove_compared_result"
+    bl_label = "Remove Result"
+    bl_description = "Take this result out of the comparison. Its file stays"
+    bl_options = {"REGISTER", "UNDO"}
+
+    index = fields.integer("Index", "Among the results after the second, from 0", options={"HIDDEN", "SKIP_SAVE"})
+
+    def run(self, context: Any) -> None:
+        more = CondyleSweepSettings.of(context.scene).more
+        if not 0 <= self.index < len(more):
+            raise CondyleError(f"there is no further result with the index {self.index}")
+        more.remove(self.index)
 
 
 def _entries(number: int) -> list[tasks.Task]:
@@ -174,7 +203,7 @@ class CONDYLE_OT_dismiss_sweep(Queueing):
 class CONDYLE_OT_show_difference(Queueing):
     bl_idname = "condyle.show_difference"
     bl_label = "Show Difference Map"
-    bl_description = "Open the difference map in a window of its own"
+    bl_description = "Open the figure of the comparison in a window of its own"
 
     entry = _entry_number()
 

@@ -65,7 +65,15 @@ class CONDYLE_PT_sensitivity(_Subpanel):
         column = layout.column(align=True)
         column.operator("condyle.sensitivity", text="Wider Prism").vary = "prism"
         column.operator("condyle.sensitivity", text="Other Formula").vary = "formula"
-        widgets.form(layout, CondyleSweepSettings.of(context.scene), "first", "second")
+        settings = CondyleSweepSettings.of(context.scene)
+        column = widgets.form(layout, settings, "first", "second")
+        for index, each in enumerate(settings.more):
+            row = column.row(align=True)
+            row.prop(each, "path", text=f"Result {index + 3}")
+            row.operator("condyle.remove_compared_result", text="", icon="X").index = index
+        row = layout.row()
+        row.operator("condyle.add_compared_result", icon="ADD")
+        row.prop(settings, "align")
         layout.operator("condyle.compare_results", text="Compare Results")
 
 
@@ -156,4 +164,6 @@ def _draw_outcome(box: Any, context: Any, entry: tasks.Task) -> None:
     for message in entry.outcome.warnings:
         widgets.wrapped(box, context, widgets.sentence(message), icon="ERROR")
     if entry.outcome.figure:
-        box.operator("condyle.show_difference", icon="IMAGE_DATA").entry = entry.number
+        regions = getattr(entry.work, "more", ()) or getattr(entry.work, "align", False)
+        text = "Show Shared Region" if regions else "Show Difference Map"
+        box.operator("condyle.show_difference", text=text, icon="IMAGE_DATA").entry = entry.number

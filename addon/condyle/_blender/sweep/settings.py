@@ -40,6 +40,10 @@ def _range(name: str, label: str, reach: float) -> list[float]:
     )
 
 
+class CondyleComparedResult(fields.Group):
+    path = fields.path("Result", "A further result to compare")
+
+
 class CondyleSweepSettings(fields.Group):
     attached_as = "Scene.condyle_sweep"
     step = fields.number(
@@ -74,6 +78,12 @@ class CondyleSweepSettings(fields.Group):
     )
     first = fields.path("First", "The result to compare with")
     second = fields.path("Second", "The result whose difference from the first is mapped")
+    more = fields.groups(CondyleComparedResult)
+    align = fields.flag(
+        "Align",
+        "Read every result in the frames of the first, and give the turn of each frame. "
+        "For different bones this can hide a true difference",
+    )
 
     def plan(self) -> Plan:
         ranges: list[Any] = [[round(end, _DECIMALS) for end in getattr(self, name)] for name in ANGLES]

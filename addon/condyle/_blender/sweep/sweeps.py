@@ -44,7 +44,8 @@ def add_search(record: CondyleJoint, work: Searching) -> tasks.Task:
 def add_comparison(scene: Any) -> tasks.Task:
     settings = CondyleSweepSettings.of(scene)
     first, second = (fields.path_of(path, "two results").resolve() for path in (settings.first, settings.second))
-    return _add(Comparing(first, second, settings.results_folder()), "Comparison")
+    more = tuple(fields.path_of(each.path, "a result in every row").resolve() for each in settings.more)
+    return _add(Comparing(first, second, settings.results_folder(), more, settings.align), "Comparison")
 
 
 def numbered(number: int) -> tasks.Task:

@@ -7,23 +7,28 @@ from typing import TYPE_CHECKING
 
 from ..._files.atomic import check_outputs
 from ..arguments import Commands, add_joint, open_joint
+from ..columns import aligned
 from ..sweeps import add_running, limit_threads, runner_from
 
 if TYPE_CHECKING:
     from ..._explore.analysis.comparison import Comparison
+    from ..._explore.analysis.specimens import Specimens
 
 
 def add(commands: Commands) -> None:
     parser = commands.add_parser(
         "compare",
-        help="compare two sweeps",
-        description="Give the overlap of two sweeps' high-scoring regions, and map how their scores differ.",
+        help="compare two or more sweeps",
+        description="Give the overlap of sweeps' high-scoring regions. Two are mapped by how their scores differ; "
+        "more, or aligned ones, by the region that they all share.",
     )
     parser.add_argument("first", metavar="RESULT", type=Path)
     parser.add_argument("second", metavar="OTHER", type=Path)
-    parser.add_argument("-o", "--output", metavar="MAP.png", type=Path, help="the difference map: PNG, SVG or PDF")
+    parser.add_argument("more", metavar="MORE", type=Path, nargs="*", default=[])
+    parser.add_argument("--align", action="store_true", help="read all in the first one's frames, and give the turns")
+    parser.add_argument("-o", "--output", metavar="MAP.png", type=Path, help="the figure: PNG, SVG or PDF")
     parser.add_argument("--json", action="store_true", help="print the summary as JSON")
-    _add_shared(parser)
+    _add_shared(parser, "; with more sweeps or --align, a row for each sweep")
     parser.set_defaults(run=_compare)
 
     parser = commands.add_parser(
@@ -41,17 +46,20 @@ def add(commands: Commands) -> None:
     parser.set_defaults(run=_sensitivity)
 
 
-def _add_shared(parser: argparse.ArgumentParser) -> None:
+def _add_shared(parser: argparse.ArgumentParser, otherwise: str = "") -> None:
     parser.add_argument(
         "--threshold", type=float, default=95.0, metavar="SCORE", help="what counts as high (default: 95)"
     )
-    parser.add_argument("--table", metavar="OUT.csv", type=Path, help="both scores and their difference, by rotation")
+    parser.add_argument(
+        "--table", metavar="OUT.csv", type=Path, help=f"both scores and their difference, by rotation{otherwise}"
+    )
 
 
 def _compare(args: argparse.Namespace) -> None:
-    from ..._api.comparisons import ComparisonFiles, compare_files
+    from ..._api.comparisons import ComparisonFiles, compared
 
-    comparison = compare_files(args.first, args.second, ComparisonFiles(args.output, args.table, args.threshold))
+    files = ComparisonFiles(args.output, args.table, args.threshold)
+    comparison = compared([args.first, args.second, *args.more], files, align=args.align)
     _print(comparison, args.json, table=args.table, map=args.output)
 
 
@@ -65,9 +73,30 @@ def _sensitivity(args: argparse.Namespace) -> None:
     _print(comparison, args.json, result=args.output, table=args.table, map=files.figure)
 
 
-def _print(comparison: "Comparison", as_json: bool, **paths: Path | None) -> None:
+def _print(comparison: "Comparison | Specimens", as_json: bool, **paths: Path | None) -> None:
+    from ..._explore.analysis.specimens import Specimens
+
     files = {kind: str(path) for kind, path in paths.items() if path}
     if as_json:
         print(json.dumps(comparison.summary | files))
-    else:
-        print(*comparison.sentences, *(f"{kind.capitalize()}: {path}" for kind, path in files.items()), sep="\n")
+        return
+    if isinstance(comparison, Specimens):
+        print(*_tables(comparison), sep="\n\n", end="\n\n")
+    print(*comparison.sentences, *(f"{kind.capitalize()}: {path}" for kind, path in files.items()), sep="\n")
+
+
+def _tables(found: "Specimens") -> list[str]:
+    from ..._explore.analysis.specimens import range_texts
+
+    names = [f"{number} {each.label}" for number, each in enumerate(found.specimens, 1)]
+    regions = [(name, each.result.side, each.region) for name, each in zip(names, found.specimens, strict=True)]
+    rows = [
+        [name, side, *range_texts(region), None if region.cell_volume is None else f"{region.cell_volume:,.0f}"]
+        for name, side, region in (*regions, ("Shared by all", "", found.shared))
+    ]
+    tables = [aligned([f"Score {found.threshold:g} and up", "Side", "FE", "ABAD", "LAR", "Volume (deg³)"], rows)]
+    if len(names) > 2:
+        shares = [[None if share is None else f"{share:.1%}" for share in row] for row in found.overlaps]
+        headings = ["Overlap", *map(str, range(1, len(names) + 1))]
+        tables.append(aligned(headings, [[name, *row] for name, row in zip(names, shares, strict=True)]))
+    return tables

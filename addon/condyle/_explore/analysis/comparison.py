@@ -1,5 +1,6 @@
 """Two sweeps side by side: where their scores differ, and how far their high-scoring regions overlap."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -96,18 +97,12 @@ class Comparison:
 
     def _weight(self, chosen: Flags) -> float:
         varied = int((self.rotations.min(axis=0) < self.rotations.max(axis=0)).sum())
-        abad, half = np.radians(self.rotations[chosen, 1]), np.radians(self.cell[chosen]) / 2
-        # The mean of cos(abad) over the cell, which at a pole is small but not zero.
-        cosine = (np.sin(np.minimum(abad + half, np.pi / 2)) - np.sin(np.maximum(abad - half, -np.pi / 2))) / (2 * half)
-        return float((self.cell[chosen] ** varied * cosine).sum())
+        return weight_of(self.rotations[chosen], self.cell[chosen], varied)
 
 
 def compare(first: Result, second: Result, threshold: float = HIGH_SCORE) -> Comparison:
-    check_threshold(threshold)
-    for result in (first, second):
-        if result.grid is None:
-            raise CondyleError(f"only sweeps can be compared, and the result for {result.name} is a {result.method}")
-    _, *rows = np.intersect1d(*_identities(first.rotations, second.rotations), return_indices=True)
+    check_comparable([first, second], threshold)
+    _, *rows = np.intersect1d(*identities([first.rotations, second.rotations]), return_indices=True)
     if not len(rows[0]):
         raise CondyleError("these sweeps have no rotation in common; sweep both with the same step and ranges")
     if (first.kind == "ankle") != (second.kind == "ankle"):
@@ -118,10 +113,27 @@ def compare(first: Result, second: Result, threshold: float = HIGH_SCORE) -> Com
     return Comparison(first, second, threshold, first.rotations[rows[0]], cell, np.stack(rows))
 
 
-def _identities(first: Floats, second: Floats) -> tuple[Ints, Ints]:
-    """A whole number for each rotation, equal where the rotations are."""
-    numbers = np.zeros(len(first) + len(second), dtype=np.int64)
+def check_comparable(results: Sequence[Result], threshold: float) -> None:
+    check_threshold(threshold)
+    for result in results:
+        if result.grid is None:
+            raise CondyleError(f"only sweeps can be compared, and the result for {result.name} is a {result.method}")
+
+
+def weight_of(rotations: Floats, cell: Floats, varied: int) -> float:
+    """The cosine-corrected size of cells in which `varied` of the three angles vary: with all three, deg³."""
+    abad, half = np.radians(rotations[:, 1]), np.radians(cell) / 2
+    # The mean of cos(abad) over the cell, which at a pole is small but not zero.
+    cosine = (np.sin(np.minimum(abad + half, np.pi / 2)) - np.sin(np.maximum(abad - half, -np.pi / 2))) / (2 * half)
+    return float((cell**varied * cosine).sum())
+
+
+def identities(sets: Sequence[Floats]) -> list[Ints]:
+    """For each set of (n, 3) rotations, a whole number for each rotation, equal where the rotations are."""
+    ends = np.cumsum([len(rotations) for rotations in sets])
+    numbers = np.zeros(ends[-1], dtype=np.int64)
     for axis in range(3):
-        values, ranks = np.unique(np.r_[first[:, axis], second[:, axis]].round(_DECIMALS), return_inverse=True)
+        angles = np.concatenate([rotations[:, axis] for rotations in sets])
+        values, ranks = np.unique(angles.round(_DECIMALS), return_inverse=True)
         numbers = numbers * len(values) + ranks
-    return numbers[: len(first)], numbers[len(first) :]
+    return np.split(numbers, ends[:-1])
