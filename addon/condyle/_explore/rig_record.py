@@ -63,7 +63,7 @@ def record_of(joint: Joint, residuals: Mapping[str, float]) -> RigRecord:
     for role, bone, framed in zip(ROLES, (joint.proximal, joint.distal), joint.in_frames, strict=True):
         patches = {}
         for name, patch in zip(joint.patch_names, framed.patches, strict=True):
-            rays = len(patch.vertices) * (role == joint.rays_from)
+            rays = (joint.rays or len(patch.vertices)) * (role == joint.rays_from)
             area = float(f"{patch.areas.sum():.6g}")
             patches[name] = PatchRecord(_digest(bone.patches[name]), len(patch.faces), area, rays)
         bones.append(BoneRecord(_digest(bone.mesh), len(bone.mesh.faces), bone.frame, patches))

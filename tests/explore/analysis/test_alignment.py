@@ -146,6 +146,7 @@ def test_what_cannot_be_aligned_is_refused(other, message):
         condyle.compare(seen(), *other(), align=True)
 
 
+@pytest.mark.filterwarnings("ignore::condyle.CondyleWarning")
 def test_a_frame_of_the_ostrich_turned_by_7_degrees_is_found_and_undone(cli, ostrich, tmp_path):
     for name, joint in (("a", ostrich), ("b", turned(ostrich, "distal", (0, 7, 0)))):
         condyle.sweep(joint, tmp_path / name, fe=(-25, 30), abad=(-15, 25), lar=(-20, 25), workers=1)
@@ -154,6 +155,7 @@ def test_a_frame_of_the_ostrich_turned_by_7_degrees_is_found_and_undone(cli, ost
     assert "mobile frame 7.0° about +Y" in cli("compare", tmp_path / "a", tmp_path / "b", "--align").stdout
 
 
+@pytest.mark.filterwarnings("ignore::condyle.CondyleWarning")
 def test_two_generated_joints_of_different_shape_stay_different():
     def toe(**shape):
         end, other = Trochlea(radius=10, width=21, **shape), Trochlea(9, 20)
