@@ -36,11 +36,11 @@ class Outcome:
     figure: Path | None = None
 
 
-def output_in(folder: Path, joint: Joint, plan: Plan | SearchPlan, engine: str) -> Path:
+def output_in(folder: Path, joint: Joint, plan: AnyPlan, engine: str) -> Path:
     """A name that only this sweep of this joint has. So asking again resumes, and nothing is ever replaced."""
     identity = [joint.name, joint.kind, joint.side, joint.unit, joint.fingerprint, engine, plan.settings]
     mark = hashlib.sha256(json.dumps(identity).encode()).hexdigest()[:8]
-    how = (f"{plan.grid.step:g}deg", plan.refine) if isinstance(plan, Plan) else ("search",)
+    how: tuple[str | None, ...] = (f"{plan.grid.step:g}deg", plan.refine) if isinstance(plan, Plan) else ("search",)
     parts = result_name(joint.name).removesuffix(SUFFIX), *how, mark
     return folder / ("_".join(filter(None, parts)) + SUFFIX)
 

@@ -33,7 +33,7 @@ def specimens_figure(found: Specimens) -> Figure:
     limits = around(points, sizes) if len(points) else np.array(chart.bounds)
     lower, keys = 0.75 + _ROW * (count + 1), 0.14 * -(-(count + 1) // (columns := 1 if found.aligned else 2))
     figure = Figure(figsize=(style.PAGE, 2.7 + lower + keys), layout="constrained")
-    top, bottom = figure.subfigures(2, 1, height_ratios=[2.4, lower])
+    top, bottom = figure.subfigures(2, 1, squeeze=False, height_ratios=[2.4, lower])[:, 0]
     maps, rows = top.subplots(1, 2), bottom.subplots(1, 4, sharey=True, width_ratios=[1, 1, 1, 1.1])
     for axes, (view, pair) in zip(maps, style.VIEWS.items(), strict=True):
         shared = _raster(points[:, pair], sizes, cells.high.all(axis=0))

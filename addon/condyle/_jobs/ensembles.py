@@ -97,7 +97,7 @@ class Ensemble(Run[EnsemblePlan]):
             "rim_share": plan.rim / 100,
             "smoothing": DEFAULT_SMOOTH,
             "swept": sum(map(len, self._rows.values())),
-            "best_raw": interval(best),
+            "best_raw": interval(np.array(best)),
             **spread_of(result, reached),
             **effects_of(plan.choices, np.array(common)),
             **Variants(self.joint, *self._varying).numbers(),

@@ -43,12 +43,12 @@ class CommonCells:
     def overlap(self, sweeps: Sequence[int]) -> float | None:
         """The intersection of these sweeps' regions over their union; None if that is empty."""
         high = self.high[list(sweeps)]
-        union = self.weight(high.any(axis=0), sweeps)
-        return self.weight(high.all(axis=0), sweeps) / union if union else None
+        union = self.weight(np.any(high, axis=0), sweeps)
+        return self.weight(np.all(high, axis=0), sweeps) / union if union else None
 
     def shared(self, sweeps: Sequence[int]) -> Region:
         """The region in which all these sweeps score high."""
-        chosen, solid = self.high[list(sweeps)].all(axis=0), self.varied == 3
+        chosen, solid = np.all(self.high[list(sweeps)], axis=0), self.varied == 3
         ranges = ranges_of(self.rotations[chosen], float(self.edges[:, chosen].max())) if chosen.any() else ()
         return Region(int(chosen.sum()), ranges, self.weight(chosen, sweeps) if solid else None, solid)
 

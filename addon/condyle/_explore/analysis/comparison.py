@@ -102,7 +102,8 @@ class Comparison:
 
 def compare(first: Result, second: Result, threshold: float = HIGH_SCORE) -> Comparison:
     check_comparable([first, second], threshold)
-    _, *rows = np.intersect1d(*identities([first.rotations, second.rotations]), return_indices=True)
+    keys = identities([first.rotations, second.rotations])
+    _, *rows = np.intersect1d(keys[0], keys[1], return_indices=True)
     if not len(rows[0]):
         raise CondyleError("these sweeps have no rotation in common; sweep both with the same step and ranges")
     if (first.kind == "ankle") != (second.kind == "ankle"):

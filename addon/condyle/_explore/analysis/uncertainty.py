@@ -42,7 +42,8 @@ def spread_of(result: Result, reached: Flags) -> dict[str, Any]:
     spans = [region.ranges for region in regions if region.count]
     volumes = [region.cell_volume for region in regions if region.cell_volume is not None]
     overlaps = (reached & reached[0]).sum(axis=1) / (reached | reached[0]).sum(axis=1)
-    core, union = region_of(result, reached.all(axis=0)), region_of(result, reached.any(axis=0))
+    anywhere = np.any(reached, axis=0)
+    core, union = region_of(result, np.all(reached, axis=0)), region_of(result, anywhere)
     return {
         "ranges": {name: _ends([span[axis] for span in spans]) for axis, name in enumerate(ANGLES)},
         "volume": interval(volumes) if volumes else None,
@@ -50,7 +51,7 @@ def spread_of(result: Result, reached: Flags) -> dict[str, Any]:
         "original": {"poses": regions[0].count, "volume": regions[0].cell_volume},
         "every_rig": {"poses": core.count, "volume": core.cell_volume},
         "any_rig": {"poses": union.count, "volume": union.cell_volume},
-        "cut_off": _cut_off(result, reached.any(axis=0)),
+        "cut_off": _cut_off(result, anywhere),
     }
 
 

@@ -74,7 +74,7 @@ class Variants:
         # In the bone's frame, so that the coordinates of its scan play no part.
         waves = bone.frame[:3, :3] @ random.normal(0, 2 * np.pi / size / 3**0.5, (3, _WAVES))
         phases = random.uniform(0, 2 * np.pi, _WAVES)
-        patches = {}
+        patches: dict[str, Mesh] = {}
         for ground in self._grounds[which]:
             middles = ground.mesh.triangles.mean(axis=1) - bone.frame[:3, 3]
             wander = np.cos(middles @ waves + phases).sum(axis=1) * (2 / _WAVES) ** 0.5
@@ -103,10 +103,8 @@ def _frame_moves(rigs: Sequence[Joint]) -> dict[str, dict[str, float]] | None:
     """The largest angle and shift from the frames fitted to the first rig to those fitted to another."""
     try:
         with _quietly():
-            fits = [
-                fit_frames(rig.kind, rig.side, *(Anatomy(b.mesh, b.patches) for b in (rig.proximal, rig.distal)))
-                for rig in rigs
-            ]
+            bones = [[Anatomy(bone.mesh, bone.patches) for bone in (rig.proximal, rig.distal)] for rig in rigs]
+            fits = [fit_frames(rigs[0].kind, rigs[0].side, proximal, distal) for proximal, distal in bones]
     except CondyleError:
         return None
     moves = {}
