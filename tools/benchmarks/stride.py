@@ -1,10 +1,15 @@
 """Refine Stride on the sample foot, and scrubbing its twelve live joints. Needs the bpy wheel.
 
 Every figure is taken from the written action as Blender plays it, and scores are BVHTree's.
+With --against, this checkout and another take turns to mend the other's rough walk.
 """
 
 import argparse
+import os
+import subprocess
+import sys
 import time
+from pathlib import Path
 from typing import Any
 
 import bpy
@@ -16,6 +21,27 @@ from condyle._blender.joint import drawing, live, pose
 from condyle._blender.stride import checks, strides
 from condyle._engines import create_engine
 from condyle._samples.joints import sample_joint
+
+# It uses only what every release offers. One run in a process, so that none finds another's caches.
+MEND = """
+import sys, time, bpy, condyle
+from condyle._engines import create_engine
+from condyle._samples.joints import sample_joint
+condyle.register()
+create_engine(sample_joint("toe", detail=0.5), "compiled")
+bpy.ops.wm.open_mainfile(filepath=sys.argv[1])
+start = time.perf_counter()
+found = condyle.refine_stride(workers=int(sys.argv[2]))
+print(f"took {time.perf_counter() - start:.1f} s. {found['headline']}, with {len(found['faults'])} faults left")
+"""
+
+
+def compare(other: Path, workers: int, runs: int) -> None:
+    walk = other / "sample_rigs/generated_deinonychus.blend"
+    for checkout in (other, Path(__file__).parents[2]) * runs:
+        command, path = [sys.executable, "-c", MEND, str(walk), str(workers)], {"PYTHONPATH": str(checkout / "addon")}
+        printed = subprocess.run(command, env=os.environ | path, stdout=subprocess.PIPE, text=True, check=True).stdout
+        print(checkout, next(line for line in printed.splitlines() if line.startswith("took")), flush=True)
 
 
 def scrub(scene: Any) -> None:
@@ -59,7 +85,12 @@ def main(argv: list[str] | None = None) -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--workers", type=int, default=2)
     parser.add_argument("--noise", type=float, nargs="*", default=[0, 2], help="a run for each; in degrees")
+    parser.add_argument("--against", type=Path, metavar="CHECKOUT", help="only compare with this one")
+    parser.add_argument("--runs", type=int, default=3, help="of each checkout, with --against")
     args = parser.parse_args(argv)
+    if args.against:
+        compare(args.against.resolve(), args.workers, args.runs)
+        return
     condyle.register()
     # Kernels are compiled once for a machine, which is no part of a refinement.
     create_engine(sample_joint("toe", detail=0.5), "compiled")

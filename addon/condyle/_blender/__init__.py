@@ -88,9 +88,9 @@ def _hook_viewport(module: ModuleType, undo: ExitStack) -> None:
 def _modules() -> list[ModuleType]:
     packages = [import_module(f"{__name__}.{name}") for name in _FEATURES]
     return [
-        import_module(f"{package.__name__}.{found.name}")
+        import_module(found.name)
         for package in packages
-        for found in pkgutil.iter_modules(package.__path__)
+        for found in pkgutil.walk_packages(package.__path__, f"{package.__name__}.")
     ]
 
 

@@ -58,24 +58,30 @@ def refine_stride(
     lock: Iterable[str] = (),
     lock_frames: str | None = None,
     smooth_motion: bool | None = None,
+    write_as: str = "action",
+    sparse: bool = False,
     workers: int | None = None,
     csv: File | None = None,
 ) -> dict[str, Any]:
-    """Mend a foot's animation in a new action, and return what `condyle stride refine --json` prints.
+    """Mend a foot's animation, and return what `condyle stride refine --json` prints.
 
     output: a .blend file in which to save a copy of the scene afterwards.
     lock: more values to leave alone, each as "JOINT" or "JOINT:fe,abad". lock_frames: more frames, such as "1, 20-24".
     smooth_motion: whether to smooth the animator's own motion too, on every frame; by default as the file says.
+    write_as: "action" for a new action, or "layer" for corrections over the rig's live controls.
+    sparse: whether to write few Bézier keys, rather than a linear one on each frame that changes.
     workers: processes, by default one a core. The other arguments are those of `check_stride`.
     """
     scene = _scene("refine_stride")
     from .stride import scripted
+    from .stride.writing import outputs
 
+    form = outputs.Output(write_as, sparse)
     chosen = scripted.prepared(scene, rig, action, frames, threshold, ground, loop)
     scripted.lock(scene, chosen, [lock] if isinstance(lock, str) else lock, lock_frames)
     if smooth_motion is not None:
         scene.condyle_stride.smooth_motion = smooth_motion
-    return scripted.refine(scene, chosen, workers, _path(output), _path(csv))
+    return scripted.refine(scene, chosen, form, workers, _path(output), _path(csv))
 
 
 def _path(file: File | None) -> Path | None:

@@ -49,7 +49,8 @@ class Changes:
     @cached_property
     def changed(self) -> Flags:
         """(frames, links)."""
-        return (np.abs(self.amounts) > _CHANGED * np.array([units_of(k.joint) for k in self.foot.links])).any(axis=2)
+        units = np.array([units_of(link.joint) for link in self.foot.links])
+        return np.asarray((np.abs(self.amounts) > _CHANGED * units).any(axis=2))
 
     @cached_property
     def joints(self) -> list[Change]:
@@ -75,7 +76,7 @@ class Changes:
         old, new = (np.abs(wrapped(np.diff(c.configurations[..., :3], axis=0))) for c in (self.before, self.after))
         added, found, frames = np.pad((new - old).max(axis=2), ((0, 1), (0, 0))), [], self.after.frames
         for index, name in enumerate(self.foot.names):
-            if (own := bent[:, index].any(axis=1)).any():
+            if (own := np.asarray(bent[:, index].any(axis=1))).any():
                 most = np.where(bent[:, index], after[:, index], 0).max(axis=0)
                 angle = f"{ANGLES[1 + most.argmax()]} reaches {most.max():.0f}°"
                 words = f"{name} was bent sideways on {frames_named(frames, own)} ({angle})"

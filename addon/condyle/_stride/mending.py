@@ -61,10 +61,10 @@ def _judged(joints: Joints, cycle: Cycle, goals: Goals) -> Audit:
 
 def _stated(found: Audit) -> Flags:
     """(frames, links): where there is a fault that does not rest on a detected loop or contact."""
-    flags = dict(found.flags, uncalibrated=False)
+    flags = {kind: each for kind, each in found.flags.items() if kind != "uncalibrated"}
     flags["slide"] = flags["slide"] & [index not in found.goals.detected_contacts for index in range(len(found.scores))]
     flags["loop"] = flags["loop"] & (not found.goals.detected_loop)
-    return sum(flags.values()) > 0
+    return np.any(list(flags.values()), axis=0)
 
 
 def _out_of_reach(joints: Joints, scope: Scope) -> Flags:
@@ -99,4 +99,4 @@ def _needs_sliding(joints: Joints, scope: Scope) -> Flags:
 def _can_pass(engine: Engine, *, seats: Seats, poses: Floats, free: Flags, level: float) -> Flags:
     """Whether each of (n, 6) poses passes once it is seated, or once all its free values are an anchor's."""
     seated = np.c_[poses[:, :3], seats.seat_at(poses[:, 0])]
-    return (excess(engine, np.where(free, [seated, seats.anchor_for(poses)], poses), level) >= 0).any(axis=0)
+    return excess(engine, np.where(free, [seated, seats.anchor_for(poses)], poses), level).max(axis=0) >= 0

@@ -112,7 +112,8 @@ class _Refinement:
         before, after = np.r_[np.arange(count), halves], np.r_[np.arange(count), halves + 1]
         thresholds, tested = np.where(before == after, self._goals.threshold, _ANY_SCORE), poses[before] + poses[after]
         open_ = self._moved(poses) | self._scope.failing
-        movable, broken = self._allowed.any(axis=2), self._scope.left("not_viable") | self._scope.left("half_frame")
+        movable = np.asarray(self._allowed.any(axis=2))
+        broken = self._scope.left("not_viable") | self._scope.left("half_frame")
         ours = (open_[before] | open_[after]) & (movable[before % count] | movable[after % count])
         ours &= ~np.r_[self._left[:count], broken[:-1] | broken[1:]]
         rows = {index: np.flatnonzero(own) for index, own in enumerate(ours.T) if own.any()}

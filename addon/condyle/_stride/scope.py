@@ -40,7 +40,7 @@ class Scope:
     @cached_property
     def faults(self) -> dict[str, Flags]:
         """(frames, links) for each kind."""
-        foot, own = self.audit.foot, ~self.locked.all(axis=2)
+        foot, own = self.audit.foot, np.asarray(~self.locked.all(axis=2))
         carried = np.stack([own[:, foot.chain(index)].any(axis=1) for index in range(len(foot.links))], axis=1)
         movable = dict.fromkeys(ARTICULATION, own) | {"half_frame": own | np.roll(own, -1, 0), "loop": own | own[0]}
         found = {kind: flags & self.wanted & movable.get(kind, carried) for kind, flags in self.audit.flags.items()}

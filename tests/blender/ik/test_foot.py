@@ -13,7 +13,8 @@ import condyle
 from condyle._blender.host import meshes
 from condyle._blender.ik import ik_motion, ik_rigs
 from condyle._blender.joint import armatures, importing, pose, records
-from condyle._blender.stride import actions, strides
+from condyle._blender.stride import strides
+from condyle._blender.stride.writing import outputs
 from condyle._files.motion.point_tracks import read_point_tracks
 from condyle._samples import walk
 from condyle._samples.foot import NOTICE, deinonychus
@@ -73,7 +74,7 @@ def test_the_ik_rig_takes_over_again_after_its_motion_was_refined():
     scene, fk = open_shipped()
     bpy.ops.condyle.drive_ik(on=True)
     chosen = strides.foot_records(scene)
-    actions.write(scene, chosen, strides.read_foot(chosen), walk.stored_cycle("refined"), "refined")
+    outputs.write(scene, chosen, walk.stored_cycle("refined"), outputs.Output())
     assert not ik_rigs.ik_rig_of(fk).driving
     assert_walks(scene, "refined")
     bpy.ops.condyle.drive_ik(on=True)

@@ -8,7 +8,7 @@ from typing import Any
 
 import bpy
 import numpy as np
-from mathutils import Matrix
+from mathutils import Euler, Matrix
 
 from ..._arrays import Floats
 from . import meshes
@@ -41,8 +41,12 @@ def curves_in(player: Any) -> list[Any]:
 
 def all_curves(owner: Any) -> list[Any]:
     """The F-curves of a datablock's action and of its NLA strips."""
+    return curves_of(owner) + [curve for strip in strips_of(owner) for curve in curves_in(strip)]
+
+
+def strips_of(owner: Any) -> list[Any]:
     tracks = owner.animation_data.nla_tracks if owner.animation_data else ()
-    return curves_of(owner) + [curve for track in tracks for strip in track.strips for curve in curves_in(strip)]
+    return [strip for track in tracks for strip in track.strips]
 
 
 def remove_curve(action: Any, curve: Any) -> None:
@@ -107,20 +111,21 @@ def rotation_of(owner: Any) -> str:
     return _ROTATIONS.get(owner.rotation_mode, "rotation_euler")
 
 
-def rotation_values(owner: Any, turns: Iterable[Any]) -> Floats:
+def rotation_values(owner: Any, turns: Iterable[Any], near: Floats | None = None) -> Floats:
     """Quaternions as (n, 3 or 4) values of `rotation_of`.
 
-    Each is nearest to the one before, and the first to the owner's own, or keys would be joined the long way round.
+    Each is nearest to the one before, and the first to `near` or else the owner's own, or keys would be joined the
+    long way round.
     """
-    mode = owner.rotation_mode
+    mode, start = owner.rotation_mode, np.array(getattr(owner, rotation_of(owner)) if near is None else near)
     if mode not in _ROTATIONS:
-        eulers = [owner.rotation_euler]
+        eulers = [Euler(start.tolist(), mode)]
         for turn in turns:
             eulers.append(turn.to_euler(mode, eulers[-1]))
         return np.array(eulers[1:])
-    angle, *axis = owner.rotation_axis_angle
+    angle, *axis = start
     own = np.r_[math.cos(angle / 2), math.sin(angle / 2) * np.array(axis)]
-    rows = [np.array(owner.rotation_quaternion) if mode == "QUATERNION" else own]
+    rows = [start if mode == "QUATERNION" else own]
     for turn in map(np.array, turns):
         rows.append(turn if turn @ rows[-1] >= 0 else -turn)
     return np.array(rows[1:]) if mode == "QUATERNION" else _axis_angles(np.array(rows[1:]), np.array(axis))

@@ -55,6 +55,10 @@ class Reading:
         """One in which more may be remembered without changing this one."""
         return replace(self, derived={kind: dict(values) for kind, values in self.derived.items()})
 
+    def subset(self, faces: Flags) -> "Reading":
+        marks = {name: marked[faces] for name, marked in self.marks.items()}
+        return Reading(self.mesh.subset(faces), self.polygon[faces], marks)
+
     @property
     def finite(self) -> bool:
         return self.remembered("finite", None, lambda: bool(np.isfinite(self.mesh.vertices).all()))

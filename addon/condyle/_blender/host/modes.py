@@ -42,6 +42,25 @@ def _set_mode(obj: Any, mode: Any) -> None:
 
 
 @contextmanager
+def editing_apart(rig: Any) -> Iterator[Any]:
+    """The edit bones of an armature that is in no scene yet. The user's mode and selection are not touched."""
+    scene: Any = bpy.data.scenes.new("Condyle")
+    try:
+        scene.collection.objects.link(rig)
+        layer = scene.view_layers[0]
+        layer.update()
+        layer.objects.active = rig
+        with bpy.context.temp_override(scene=scene, view_layer=layer, active_object=rig, object=rig):
+            bpy.ops.object.mode_set(mode="EDIT")
+            try:
+                yield rig.data.edit_bones
+            finally:
+                bpy.ops.object.mode_set(mode="OBJECT")
+    finally:
+        bpy.data.scenes.remove(scene)
+
+
+@contextmanager
 def editing(rig: Any) -> Iterator[Any]:
     """An armature's edit bones."""
     with object_mode():

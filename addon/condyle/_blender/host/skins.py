@@ -179,11 +179,7 @@ def _body(obj: Any, skin: Skin, group: str, *, keep: bool = True) -> _Body:
                 f"{label(obj, group)} is joined to faces outside it, so it is no bone of its own; "
                 "give each bone's vertices a weight of 1 in one group, and none in the others"
             )
-        part = Reading(
-            reading.mesh.subset(np.asarray(faces)),
-            reading.polygon[faces],
-            {name: each[faces] for name, each in reading.marks.items()},
-        )
+        part = reading.subset(np.asarray(faces))
         vertices = np.unique(reading.mesh.faces[faces])
         # An edit of weights or marks leaves the shape, and all that was worked out from it.
         reading = meshes.reusing(reading.remembered("group", group, lambda: part, 4096), part) if keep else part

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from ..._arrays import Floats, frozen
+from ..._arrays import Floats, Ints, frozen
 from ..._errors import CondyleError
 from ..._geometry.mesh import Mesh
 from ..._geometry.proximity import nearest
@@ -162,7 +162,7 @@ def has_frames(record: CondyleJoint) -> bool:
 
 def store(record: CondyleJoint, bone: PlacedBone, matrix: Floats, fits: list[dict[str, Any]] | None = None) -> None:
     """`matrix` and `fits` are in the bone's present coordinates. Store the prism too: it follows the proximal one."""
-    stored = StoredFrame(matrix, bone.stretch, len(bone.mesh.vertices), _anchors(bone.mesh), fits or [])
+    stored = StoredFrame(matrix, bone.stretch, len(bone.mesh.vertices), anchors_of(bone.mesh), fits or [])
     record.bone(bone.role).frame = records.encoded(stored)
 
 
@@ -185,18 +185,21 @@ def _scaled(prism: Prism, scale: float) -> Prism:
     return Prism(x, y, z, prism.steps)
 
 
-def _anchors(mesh: Mesh) -> Floats:
-    return mesh.vertices[np.arange(_ANCHORS) * len(mesh.vertices) // _ANCHORS]
+def anchor_rows(vertex_count: int) -> Ints:
+    return np.arange(_ANCHORS) * vertex_count // _ANCHORS
+
+
+def anchors_of(mesh: Mesh) -> Floats:
+    return mesh.vertices[anchor_rows(len(mesh.vertices))]
 
 
 def _carry(stored: StoredFrame, mesh: Mesh, stretch: Floats) -> Floats | None:
     """None if the bone is no longer where, or what, the frame was set on."""
     if len(mesh.vertices) == stored.vertex_count:
-        now = _anchors(mesh)
+        now = anchors_of(mesh)
         if np.array_equal(now, stored.anchors):
             return np.eye(4)
-        carry = _similarity(stored.anchors, now)
-        if np.abs(stored.anchors @ carry[:3, :3].T + carry[:3, 3] - now).max() <= _SIMILAR * mesh.size:
+        if (carry := similarity(stored.anchors, now, mesh.size)) is not None:
             return carry
     # Sculpted, smoothed or remeshed: the frame holds if the surface is still about where it was.
     carries, change = [np.eye(4)], stretch @ stored.known_stretch.inverse
@@ -216,8 +219,11 @@ def _gap(points: Floats, mesh: Mesh) -> float:
     return float(distances.mean()) if (faces >= 0).mean() >= 0.75 else np.inf
 
 
-def _similarity(before: Floats, after: Floats) -> Floats:
-    """The least-squares rotation or reflection, uniform scale and shift between two sets of (n, 3) points."""
+def similarity(before: Floats, after: Floats, size: float) -> Floats | None:
+    """The least-squares rotation or reflection, uniform scale and shift between two sets of (n, 3) points.
+
+    None if it misses by more than rounding would, on a bone that is `size` long after it.
+    """
     a, b = before - before.mean(axis=0), after - after.mean(axis=0)
     u, spread, vt = np.linalg.svd(b.T @ a)
     # Points in one plane cannot show a reflection.
@@ -226,4 +232,4 @@ def _similarity(before: Floats, after: Floats) -> Floats:
     matrix = np.eye(4)
     matrix[:3, :3] = u @ vt * spread.sum() / ((a**2).sum() or 1)
     matrix[:3, 3] = after.mean(axis=0) - matrix[:3, :3] @ before.mean(axis=0)
-    return matrix
+    return matrix if np.abs(before @ matrix[:3, :3].T + matrix[:3, 3] - after).max() <= _SIMILAR * size else None

@@ -46,6 +46,10 @@ def set_configuration(record: CondyleJoint, configuration: Sequence[float] | Flo
     values = np.array(configuration, dtype=float)
     if values.shape != (6,) or not np.isfinite(values).all():
         raise CondyleError("a configuration is six finite numbers: fe, abad, lar, tx, ty, tz")
+    controls = armatures.required_controls(record)
+    if record.distal.object.constraints and (own := _from_channels(controls, records.turning(record))):
+        # A layer of corrections adds to the rig's own pose, so the rig takes only the change.
+        values += own[0] - configuration_of(record, depsgraph)
     _remount(record, depsgraph)
     _write(record, values)
 

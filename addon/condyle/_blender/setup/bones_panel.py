@@ -104,6 +104,7 @@ class CONDYLE_PT_bones(ui.JointPanel):
                 row.operator("condyle.clean_bone").role = role
                 with suppress(CondyleError):
                     _draw_defects(context, box, bones.last_check(record, role))
+        layout.operator("condyle.carry_joints", icon="GROUP_VERTEX")
 
 
 def _draw_defects(context: Any, layout: Any, defects: list[Any] | None) -> None:

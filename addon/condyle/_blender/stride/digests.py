@@ -9,8 +9,9 @@ import numpy as np
 from ..host import keys, meshes
 from ..joint import joints
 from ..joint.properties import CondyleJoint
-from . import actions, strides
+from . import strides
 from .settings import CondyleStride, CondyleStrideJoint
+from .writing import actions
 
 _CHANNELS = ("location", "rotation_euler", "rotation_quaternion", "rotation_axis_angle", "scale")
 _PLAIN = ("BOOLEAN", "INT", "FLOAT", "ENUM", "STRING")
@@ -38,7 +39,7 @@ def _motion(obj: Any, owners: list[Any], constraints: list[Any]) -> Iterator[obj
     """Every curve, and every value that no curve sets."""
     animation = obj.animation_data
     tracks = list(animation.nla_tracks) if animation else []
-    strips = [strip for track in tracks for strip in track.strips]
+    strips = keys.strips_of(obj)
     curves = [c for c in (*keys.all_curves(obj), *(animation.drivers if animation else ())) if not actions.is_score(c)]
     for curve in curves:
         yield curve.data_path, curve.mute, curve.extrapolation, curve.driver and curve.driver.expression

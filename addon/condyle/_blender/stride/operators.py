@@ -10,14 +10,32 @@ from ..._errors import CondyleError, warn
 from ..._files.stride_table import write_stride
 from ..host import base, fields, tasks
 from ..joint import records, ui
-from . import actions, baked_rays, checks, repairs, staging, strides
+from . import baked_rays, checks, repairs, staging, strides
 from .settings import CondyleStride, CondyleStrideJoint
+from .writing import actions, layers, outputs
+
+
+def _output_property() -> str:
+    return fields.choice("Output", "What to write", items=outputs.KINDS, default="action", options={"SKIP_SAVE"})
+
+
+def _sparse_property() -> bool:
+    return fields.flag(
+        "Sparse Keys", "Write few Bézier keys, not one on each frame that changes", options={"SKIP_SAVE"}
+    )
 
 
 class _Repair(ui.JointOperator):
-    """In a window the change comes later, with an undo step of its own."""
+    """In a window the change comes later, with an undo step of its own. A button writes what the panel says."""
 
     bl_options = {"REGISTER"}
+
+    def invoke(self, context: Any, _event: Any) -> set[Any]:
+        chosen = outputs.of_panel(context.scene, strides.foot_records(context.scene))
+        for name, value in (("output", chosen.kind), ("sparse", chosen.sparse)):
+            if not self.properties.is_property_set(name):
+                setattr(self, name, value)
+        return self.execute(context)
 
     @classmethod
     def obstacle(cls, context: Any) -> str | None:
@@ -75,19 +93,25 @@ class CONDYLE_OT_nearest_passing_pose(_Repair):
     """Make the active joint pass on this frame by the least change. An animation is blended into it, in a copy"""
 
     bl_idname, bl_label = "condyle.nearest_passing_pose", "Nearest Passing Pose"
+    output = _output_property()
+    sparse = _sparse_property()
 
     def run(self, context: Any) -> str | None:
-        return repairs.start_seeking(context.scene, records.required(context.scene))
+        layered = not self.properties.is_property_set("output") and layers.layer_of(strides.foot_records(context.scene))
+        output = outputs.Output("layer" if layered else self.output, self.sparse)
+        return repairs.start_seeking(context.scene, records.required(context.scene), output)
 
 
 class CONDYLE_OT_refine_stride(_Repair):
-    """Change the animation by the least that makes every joint pass. It writes a new action and keeps the old one"""
+    """Change the animation by the least that makes every joint pass. It writes a layer or a new action"""
 
     bl_idname, bl_label = "condyle.refine_stride", "Refine Stride"
     workers = fields.integer("Workers", "Processes to use; 0 for one a core", min=0, options={"SKIP_SAVE"})
+    output = _output_property()
+    sparse = _sparse_property()
 
     def run(self, context: Any) -> str | None:
-        repairs.start_refining(context.scene, self.workers or None)
+        repairs.start_refining(context.scene, outputs.Output(self.output, self.sparse), self.workers or None)
         check = checks.last(context.scene)
         if not (bpy.app.background and check and check.audit):
             return None

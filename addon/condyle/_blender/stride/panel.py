@@ -10,6 +10,7 @@ from ..joint.display import CondyleDisplay
 from ..joint.properties import CondyleJoint
 from . import checks, ghosts, repairs, strides
 from .settings import CondyleStride, CondyleStrideJoint
+from .writing import outputs
 
 _CLOSED: Any = {"DEFAULT_CLOSED"}
 
@@ -33,6 +34,7 @@ class CONDYLE_PT_stride(ui.JointPanel):
         column = layout.column(align=True)
         column.operator("condyle.nearest_passing_pose")
         column.operator("condyle.refine_stride", icon="PLAY")
+        outputs.draw_layer(layout, context, record)
         row = layout.row(align=True)
         row.operator("condyle.keep_ghost", icon="GHOST_ENABLED")
         row = row.row(align=True)

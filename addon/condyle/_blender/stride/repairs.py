@@ -16,39 +16,51 @@ from ..._stride.seats import units_of
 from ..host import events, fields, keys, meshes, tasks
 from ..joint import frames, joints, live, pose, records
 from ..joint.properties import CondyleJoint
-from . import actions, checks, strides
+from . import checks, strides
 from .settings import CondyleStride
+from .writing import actions, layers, outputs
+from .writing.outputs import Output
 
 REFINING, SEEKING = "Refining the stride", "Seeking the nearest passing pose"
 # In the units of `units_of`: a pose that is further than this from the animation's has not been keyed.
 _UNKEYED = 0.02
 
 
-def refining(scene: Any, chosen: Sequence[CondyleJoint], workers: int | None = None) -> Refining:
-    actions.writable(chosen)
-    animation = strides.sample_animation(scene, chosen)
-    return Refining(animation, _whole(scene, chosen, animation.cycle), workers)
+def refining(scene: Any, chosen: Sequence[CondyleJoint], output: Output, workers: int | None = None) -> Refining:
+    """Of the motion without any layer of corrections, so that refining again does not pile one on another."""
+    output.check(chosen)
+    with layers.lifted(chosen):
+        animation = strides.sample_animation(scene, chosen)
+        return Refining(animation, _whole(scene, chosen, animation.cycle), workers)
 
 
-def apply(scene: Any, work: Refining, refined: Cycle, *, wait: bool = False, suffix: str = "refined") -> checks.Check:
-    """Writes the new action, and checks what Blender makes of it, with the other engine."""
+def apply(
+    scene: Any, work: Refining, refined: Cycle, output: Output, *, wait: bool = False, one_pose: bool = False
+) -> checks.Check:
+    """Writes the repair, and checks what Blender makes of it, with the other engine.
+
+    With `one_pose`, the work was on the motion as any layer corrects it, and those corrections are kept.
+    """
     chosen = _found_again(scene, work.animation.foot)
-    actions.write(scene, chosen, work.animation.foot, refined, suffix)
+    if one_pose:
+        outputs.write(scene, chosen, refined, output, suffix="mended")
+    else:
+        outputs.write(scene, chosen, refined, output, rough=work.whole, goals=work.goals)
     return checks.after_repair(scene, chosen, work, refined, wait=wait)
 
 
-def start_refining(scene: Any, workers: int | None = None) -> None:
-    work, uid = refining(scene, strides.foot_records(scene), workers), scene.session_uid
+def start_refining(scene: Any, output: Output, workers: int | None = None) -> None:
+    work, uid = refining(scene, strides.foot_records(scene), output, workers), scene.session_uid
 
     def finish(refined: Cycle) -> None:
-        apply(_scene(uid), work, refined)
+        apply(_scene(uid), work, refined, output)
         events.push_undo("Refine Stride")
 
     tasks.stop(SEEKING)
     tasks.start(checks.PANEL, REFINING, work, finish, telling=True)
 
 
-def start_seeking(scene: Any, record: CondyleJoint) -> str | None:
+def start_seeking(scene: Any, record: CondyleJoint, output: Output) -> str | None:
     """For the present frame. Gives a line for the user if that is all over at once."""
     state, name, threshold = (
         live.state_of(record),
@@ -63,7 +75,7 @@ def start_seeking(scene: Any, record: CondyleJoint) -> str | None:
     free, index, uid = ~strides.locks_of(record), chosen.index(record), scene.session_uid
     if strides.goals_of(scene, [record], np.array([frame]), None).locked.all():  # type: ignore[union-attr]
         raise CondyleError(f"{name} is locked on frame {frame}")
-    animation, keyed = _to_mend(scene, chosen, record)
+    animation, keyed = _to_mend(scene, chosen, record, output)
     work = Refining(one_pose(animation, frame, index), animation.cycle, workers=1)
     row = int(frame - animation.cycle.frames[0])
 
@@ -78,7 +90,7 @@ def start_seeking(scene: Any, record: CondyleJoint) -> str | None:
             raise CondyleError(f"no pose of {name} near its seat was found to reach {threshold:g}{locks}")
         changes = Changes(animation.foot, animation.cycle, refined)
         if keyed:
-            apply(scene, work, refined, suffix="mended")
+            apply(scene, work, refined, output, one_pose=True)
         for each in np.flatnonzero(changes.changed[row] | (np.arange(len(again)) == index)) if not keyed else ():
             pose.set_configuration(again[each], found[each])
         events.push_undo("Nearest Passing Pose")
@@ -90,14 +102,16 @@ def start_seeking(scene: Any, record: CondyleJoint) -> str | None:
     return tasks.start(checks.PANEL, SEEKING, work, finish)
 
 
-def _to_mend(scene: Any, chosen: Sequence[CondyleJoint], record: CondyleJoint) -> tuple[SampledAnimation, bool]:
+def _to_mend(
+    scene: Any, chosen: Sequence[CondyleJoint], record: CondyleJoint, output: Output
+) -> tuple[SampledAnimation, bool]:
     """The animation round the present frame, and True; or the pose alone and False, if no keys give that pose."""
     depsgraph, foot, frame = meshes.current_depsgraph(), strides.read_foot(chosen), scene.frame_current
     roots = [frames.placed(chosen[root], "proximal", depsgraph).placement for root in foot.roots]
     poses = np.array([[pose.configuration_of(each, depsgraph) for each in chosen]])
     cycle, plain, keyed = Cycle(np.array([frame]), np.array([roots]), poses), actions.is_plain(record), False
     if not plain or keys.curves_of(strides.armature_of(record)):
-        actions.writable(chosen)
+        output.check(chosen)
         first, last = strides.frame_range(scene)
         times = np.arange(min(first, scene.frame_start, frame), max(last, scene.frame_end, frame) + 1)
         played, index = strides.read(scene, chosen, times)[1], chosen.index(record)

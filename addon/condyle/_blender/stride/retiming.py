@@ -19,8 +19,9 @@ from ..._files.frame_ranges import retimed, spans_of
 from ..host import file_state, keys, meshes, saving
 from ..joint import records
 from ..joint.properties import CondyleJoint
-from . import actions, strides
+from . import strides
 from .settings import CondyleStride, CondyleStrideJoint
+from .writing import actions
 
 # (n, 2) scene frames and values, by the object's session_uid and the curve's track, path and index.
 _Curves: TypeAlias = dict[tuple[int, int, str, int], Floats]

@@ -17,6 +17,8 @@ from ..joint import records
 from ..joint.properties import CondyleJoint
 from . import checks, repairs, strides
 from .settings import LOOPS, CondyleStride, CondyleStrideJoint
+from .writing import layers
+from .writing.outputs import Output
 
 
 def prepared(
@@ -74,19 +76,21 @@ def check(scene: Any, chosen: list[CondyleJoint], table: Path | None) -> dict[st
 
 
 def refine(
-    scene: Any, chosen: list[CondyleJoint], workers: int | None, output: Path | None, table: Path | None
+    scene: Any, chosen: list[CondyleJoint], form: Output, workers: int | None, output: Path | None, table: Path | None
 ) -> dict[str, Any]:
     check_outputs([output, table], [bpy.data.filepath or None])
-    work = repairs.refining(scene, chosen, workers)
-    check = repairs.apply(scene, work, work(), wait=True)
+    work = repairs.refining(scene, chosen, form, workers)
+    check = repairs.apply(scene, work, work(), form, wait=True)
     assert check.changes
     if output:
         saving.save_copy(output)
-    found, action = (
+    found, animation = (
         _summary(check.audit, table) | check.changes.summary(),
-        strides.armature_of(chosen[0]).animation_data.action.name,
+        strides.armature_of(chosen[0]).animation_data,
     )
-    return found | {"passed": not found["faults"], "output": output and str(output), "action": action}
+    action, layer = animation and animation.action, layers.layer_of(chosen)
+    written = {"output": output and str(output), "action": action and action.name, "layer": layer and layer.name}
+    return found | {"passed": not found["faults"], **written}
 
 
 def _summary(audit: Audit | None, table: Path | None) -> dict[str, Any]:

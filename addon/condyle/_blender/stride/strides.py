@@ -37,6 +37,19 @@ def carrier_of(obj: Any, group: str = "") -> Any:
     return None
 
 
+def carriers(chosen: Sequence[CondyleJoint]) -> list[Any]:
+    """The pose bone that moves each joint's distal bone. Raises CondyleError unless each has one of its own."""
+    found = [carrier_of(*record.distal.identity) for record in chosen]
+    if not any(found):
+        raise CondyleError(
+            "mending needs an armature: press Build Rig, or parent or skin each mesh to a pose bone of yours"
+        )
+    for record, bone in zip(chosen, found, strict=True):
+        if bone is None or bone == carrier_of(*record.proximal.identity) or found.count(bone) > 1:
+            raise CondyleError(f"the distal mesh of {records.name_of(record)!r} needs a pose bone of its own")
+    return found
+
+
 def armature_of(record: CondyleJoint) -> Any:
     if (obj := record.distal.object) is not None and (skinned := skins.armatures_of(obj)):
         return skinned[0]

@@ -30,6 +30,10 @@ def add(commands: Commands) -> None:
     refine.add_argument(
         "--smooth-motion", action=argparse.BooleanOptionalAction, help="also smooth what passes; default: the file's"
     )
+    refine.add_argument(
+        "--as", dest="write_as", choices=("action", "layer"), default="action", help="a layer leaves the controls live"
+    )
+    refine.add_argument("--sparse", action="store_true", help="write few Bézier keys that still pass")
     refine.add_argument("--workers", metavar="N", type=int, help="default: one a core")
     refine.set_defaults(run=run_refine)
 
@@ -55,12 +59,15 @@ def run_check(args: argparse.Namespace) -> int:
 
 def run_refine(args: argparse.Namespace) -> int:
     output = _output(args)
-    options = {name: getattr(args, name) for name in (*_PASSED_ON, "lock", "lock_frames", "smooth_motion", "workers")}
+    options = {
+        name: getattr(args, name)
+        for name in (*_PASSED_ON, "lock", "lock_frames", "write_as", "sparse", "smooth_motion", "workers")
+    }
     with opened_blend(args.file), silenced_blender():
         found = refine_stride(output, **options)
     _print(found, as_json=args.json)
     if not args.json:
-        print(f"Wrote the action {found['action']!r} to {output}")
+        print(f"Wrote the {args.write_as} {found[args.write_as]!r} to {output}")
     unmended = dict.fromkeys(fault["joint"] for fault in found["faults"])
     return _verdict(f"could not mend {', '.join(unmended)}" if unmended else None)
 
