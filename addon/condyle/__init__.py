@@ -86,6 +86,9 @@ __all__ = [
 
 
 def __getattr__(name: str) -> Any:
+    # Blender's glTF exporter looks for this on every enabled add-on.
+    if name == "glTF2ExportUserExtension":
+        return getattr(_import_module("._blender.ik.gltf_hook", __name__), name)
     if name not in _HOMES:
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
     return getattr(_import_module(f".{_HOMES[name]}", __name__), name)

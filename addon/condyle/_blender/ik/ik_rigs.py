@@ -133,10 +133,15 @@ def remove(ik_rig: IKRig) -> None:
     _unlink(ik_rig.fk)
     for obj in objects:
         # A target may be an object of the user's own, put in the place of ours.
-        if _VERSION in obj:
+        if is_ours(obj):
             bpy.data.objects.remove(obj)
     if not data.users:
         bpy.data.armatures.remove(data)
+
+
+def is_ours(obj: Any) -> bool:
+    """Whether the object is an IK armature or a target that `build` made."""
+    return _VERSION in obj
 
 
 def root_of(fk: Any) -> Any:
