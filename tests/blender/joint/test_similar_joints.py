@@ -59,6 +59,16 @@ def test_the_score_survives_a_mirror_and_a_scale_through_saving_and_export(recor
     assert 100 * raw_of(exported, configuration) / exported.max_raw == expected
 
 
+def test_even_rays_of_the_mirror_image_score_the_same():
+    joint = replace(toe(), rays=100)
+    record = add(replace(joint, calibration=Calibration(MAX_RAW)))
+    pose.set_configuration(record, POSE)
+    transform(record, SCALES[0], apply=True)
+    assert live.state_of(record).score == pytest.approx(100 * raw_of(joint, POSE) / MAX_RAW, abs=0.01)
+    record.rays = 101
+    assert live.state_of(record).score is None
+
+
 def test_a_rig_that_was_scaled_without_condyle_keeps_its_calibration(record):
     transform(record, SCALES[0], apply=False)
     file_state.close()

@@ -14,7 +14,7 @@ from blender.stride.test_stride import add_foot
 from condyle._api.guidance import guide
 from condyle._blender.host import keys
 from condyle._blender.joint import armatures, records
-from condyle._blender.stride import strides
+from condyle._blender.stride import checks, ghosts, heat_strip, strides
 from condyle._blender.stride.settings import CondyleStride, CondyleStrideJoint
 from condyle._engines import create_engine
 from made_feet import SEAT, made_foot, waving
@@ -116,12 +116,37 @@ def test_they_follow_an_nla_strip_but_not_one_curve(timed):
     assert goals() == ("1-25, 45-49", "13", 5, 41)
 
 
+def test_the_heat_strip_comes_back_with_the_file_and_knows_when_it_is_out_of_date(tmp_path):
+    def reopened():
+        bpy.ops.wm.save_as_mainfile(filepath=str(tmp_path / "walk.blend"))
+        bpy.ops.wm.open_mainfile(filepath=str(tmp_path / "walk.blend"))
+        return bpy.context.scene, checks.last(bpy.context.scene)
+
+    cycle = waving(9, twist=30)
+    add_foot(cycle, slice(2, 4))
+    bpy.ops.condyle.check_stride()
+    audit = checks.last(bpy.context.scene).audit
+    scene, check = reopened()
+    assert audit.failing.any() and not checks.is_stale(scene, check)
+    assert (heat_strip.colours_of(check.audit) == heat_strip.colours_of(audit)).all()
+    assert check.audit.faults == audit.faults
+
+    bpy.ops.condyle.refine_stride(workers=1)
+    scene, check = reopened()
+    assert not check.audit.failing.any() and [change.joint for change in check.changes.joints][-1] == "b2"
+    assert check.changes.before.configurations == pytest.approx(cycle.configurations[:, 2:], abs=1e-3)
+    assert ghosts.earlier(scene).frames.tolist() == list(range(1, 10))
+
+    keys.curves_of(scene.objects["foot rig"])[0].keyframe_points[4].co.y += 0.1
+    assert checks.is_stale(*reopened())
+
+
 def test_baking_rays_in_the_startup_scene_frames_the_foot_and_can_be_taken_back():
     bpy.ops.wm.read_homefile(use_factory_startup=True)
     scene, added = bpy.context.scene, add_foot(waving(5))
     rig, own = strides.armature_of(added[0]), scene.camera
     keys.key(rig, "location", [1, 5], np.array([[0, 0, 0], [400.0, 0, 0]]))
-    bpy.ops.condyle.bake_rays(rays=5)
+    bpy.ops.condyle.bake_rays(rays=5, set_up=True)
     places = []
     for frame in range(1, 6):
         scene.frame_set(frame)
@@ -141,7 +166,7 @@ def test_exports_hold_the_moving_bones_and_no_helper(fresh_scene, tmp_path):
     bpy.ops.condyle.build_ik()
     bpy.ops.condyle.drive_ik(on=False)
     bpy.ops.object.text_add()
-    bpy.ops.condyle.bake_rays(rays=5)
+    bpy.ops.condyle.bake_rays(rays=5, set_up=True)
     wanted = {record.bone(role).object.name for record in added for role in records.ROLES}
     fresh_scene.frame_set(2)
     middles = {name: world_vertices(bpy.data.objects[name]).mean(axis=0) for name in wanted}

@@ -11,8 +11,8 @@ from ..._errors import CondyleError, collecting
 from . import events, fields, file_state, widgets
 
 TAB = "Condyle"
-# Values for `bl_order`, in the order of work; but an animator must reach Stride without scrolling past Pose.
-JOINTS, RIGGING, CAUTIONS, BONES, PATCHES, FRAMES, STRIDE, POSE, SWEEP, RESULTS, BODY = range(11)
+# Values for `bl_order`, in the order of work; but Stride, which starts closed, must open without scrolling.
+JOINTS, STRIDE, RIGGING, CAUTIONS, BONES, PATCHES, FRAMES, POSE, SWEEP, RESULTS, BODY = range(11)
 
 
 class Panel(bpy.types.Panel):

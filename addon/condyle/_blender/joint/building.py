@@ -108,6 +108,7 @@ def _remove_if_unused(rig: Any) -> None:
         bpy.data.objects.remove(rig)
         if not armature.users:
             bpy.data.armatures.remove(armature)
+        handles.remove_unused()
 
 
 def _rigs_of(chosen: Sequence[CondyleJoint]) -> list[Any]:

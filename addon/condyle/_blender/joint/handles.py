@@ -23,8 +23,14 @@ def give(swing: Any, mobile: Any, reach: float, forward: float) -> None:
         if bone.custom_shape is None or MARK in bone.custom_shape:
             bone.custom_shape, bone.use_custom_shape_bone_size = _shape(name), False
             bone.custom_shape_scale_xyz = (reach * (forward if bone == mobile else 1), reach, reach)
-            bone.custom_shape_wire_width, bone.color.palette, colours = 2.5, "CUSTOM", bone.color.custom
+            bone.custom_shape_wire_width, bone.color.palette, colours = 1.5, "CUSTOM", bone.color.custom
             colours.normal, colours.select, colours.active = _COLOURS[name], (1, 0.55, 0.1), (1, 0.8, 0.4)
+
+
+def remove_unused() -> None:
+    """After an armature is gone."""
+    unused: list[Any] = [obj for obj in bpy.data.objects if obj.get(MARK) and not obj.users]
+    bpy.data.batch_remove([*unused, *(obj.data for obj in unused)])
 
 
 def _shape(name: str) -> Any:

@@ -58,6 +58,10 @@ def last(scene: Any) -> Check | None:
     return check if check and check.scene == scene.session_uid else None
 
 
+def restore(check: Check) -> None:
+    _Checks.current().last = check
+
+
 def start(scene: Any, chosen: Sequence[CondyleJoint], *, wait: bool = False) -> Check:
     """Reads the animation at once, and scores it in the background."""
     return _start(scene, chosen, strides.sample_animation(scene, chosen), wait=wait or bpy.app.background)

@@ -1,5 +1,6 @@
 """A digest of all that moves a foot, which tells that its animation was edited without playing it."""
 
+import hashlib
 from collections.abc import Iterator, Sequence
 from typing import Any
 
@@ -20,7 +21,7 @@ _IDLE = ("select", "active", "show_expanded", "show_strip", "smoothing", "smooth
 
 
 def digest_of(scene: Any, chosen: Sequence[CondyleJoint]) -> int:
-    """It is the same on every frame."""
+    """It is the same on every frame, and when the file is opened again."""
     parts = [scene.frame_start, scene.frame_end, *_values(CondyleStride.of(scene))]
     moved = [obj for record in chosen for obj in joints.objects_of(record)]
     for record in chosen:
@@ -28,11 +29,19 @@ def digest_of(scene: Any, chosen: Sequence[CondyleJoint]) -> int:
         attached = strides.attachments(record, chosen, meshes.current_depsgraph())
         parts += [settings.planted, *(mesh.digest for _, mesh, _ in attached)]
         moved += [settings.tip, *(obj for obj, _, _ in attached)]
+    motions = []
     for obj in strides.movers_of(moved):
         owners = [obj, *(obj.pose.bones if obj.pose else ())]
         constraints = [each for owner in owners for each in owner.constraints]
-        parts += [obj.session_uid, obj.parent_bone, str(obj.matrix_parent_inverse), *_motion(obj, owners, constraints)]
-    return hash(tuple(parts))
+        motions.append(_hashed([obj.parent_bone, str(obj.matrix_parent_inverse), *_motion(obj, owners, constraints)]))
+    return _hashed([*parts, *sorted(motions)])
+
+
+def _hashed(parts: list[Any]) -> int:
+    digest = hashlib.sha256()
+    for part in parts:
+        digest.update((part if isinstance(part, bytes) else repr(part).encode()) + b"\0")
+    return int.from_bytes(digest.digest()[:16])
 
 
 def _motion(obj: Any, owners: list[Any], constraints: list[Any]) -> Iterator[object]:

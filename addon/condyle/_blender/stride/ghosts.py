@@ -11,6 +11,7 @@ import numpy as np
 from ..._arrays import Floats
 from ..._errors import CondyleError
 from ..._joints.pose import matrices
+from ..._stride.changes import Changes
 from ..._stride.model import Cycle, Foot, placements, tip_paths
 from ..host import file_state
 from ..joint import display, drawing, frames, guides, live, overlay, records, ui
@@ -35,18 +36,27 @@ class Earlier:
 
 @dataclass
 class _Ghosts(file_state.Part):
+    """The motion that is kept, and the repair that was the last one by then."""
+
     earlier: Earlier | None = None
+    repair: Changes | None = None
 
 
 def keep(scene: Any, foot: Foot, cycle: Cycle) -> None:
     """Remember a motion, to show it beside whatever the foot does later."""
     paths = list(tip_paths(foot, cycle).values())
     times = np.asarray(cycle.frames, dtype=float)
-    _Ghosts.current().earlier = Earlier(scene.session_uid, foot, times, placements(foot, cycle)[1], paths)
+    ghosts, check = _Ghosts.current(), checks.last(scene)
+    ghosts.repair = check.changes if check else None
+    ghosts.earlier = Earlier(scene.session_uid, foot, times, placements(foot, cycle)[1], paths)
 
 
 def earlier(scene: Any) -> Earlier | None:
-    kept = _Ghosts.current().earlier
+    """What was last kept, by hand or as a repair began."""
+    ghosts, check = _Ghosts.current(), checks.last(scene)
+    if check and check.changes and check.changes is not ghosts.repair:
+        keep(scene, check.changes.foot, check.changes.before)
+    kept = ghosts.earlier
     return kept if kept and kept.scene == scene.session_uid else None
 
 
@@ -72,7 +82,7 @@ def _draw() -> None:
         return
     gpu.state.blend_set("ALPHA")
     try:
-        if CondyleDisplay.of(scene).earlier and (kept := earlier(scene)):
+        if (kept := earlier(scene)) and CondyleDisplay.of(scene).earlier:
             _draw_earlier(scene, kept)
         with suppress(CondyleError):
             _draw_nearest(scene, record, context.evaluated_depsgraph_get())

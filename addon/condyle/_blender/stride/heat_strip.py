@@ -19,6 +19,8 @@ from .settings import CondyleStride
 # Failing is warm and passing is cool, and the two differ in lightness too.
 PASSING, FAILING = ("#35709c", "#1f4466"), ("#ffd866", "#f0782a", "#c8232c")
 NOT_VIABLE, OTHER_FAULT, NO_SCORE = "#ff33cc", "#ffffff", "#777777"
+# The faults that a cell's colour shows. Any other gets a dot.
+_COLOURED = ("uncalibrated", "not_viable", "low_score", "half_frame")
 # A score this many points below the threshold has the last colour.
 _WORST = 15
 # In unscaled pixels.
@@ -109,7 +111,7 @@ def _cells(strip: Strip) -> Any:
     # Failing cells are drawn last and at least a pixel wide, so that none is lost in a long animation.
     order = np.argsort(audit.failing.ravel(), kind="stable")
     cells = strip.corner(rows, links)[order, None] + square * np.maximum(size, 1)
-    other = np.any([audit.flags[kind] for kind in ("outside_prism", "ground", "neighbour", "slide", "loop")], axis=0)
+    other = np.any([flags for kind, flags in audit.flags.items() if kind not in _COLOURED], axis=0)
     dots = strip.corner(*np.nonzero(other))[:, None] + size / 2 + (square - 0.5) * 2.5 * strip.scale
     colours = np.r_[colours_of(audit).reshape(-1, 3)[order], np.tile(palette.rgb(OTHER_FAULT), (len(dots), 1))]
     return canvas.quads(np.pad(np.r_[cells, dots], ((0, 0), (0, 0), (0, 1))), np.c_[colours, np.ones(len(colours))])

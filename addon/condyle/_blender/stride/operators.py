@@ -162,11 +162,12 @@ class CONDYLE_OT_bake_rays(ui.JointOperator):
     bl_idname, bl_label = "condyle.bake_rays", "Bake Rays"
     rays = fields.integer("Rays per Joint", "The most rays to keep of each joint", default=200, min=1)
     thickness = fields.number("Thickness", "At 1, a ray is 3% as thick as a condyle's radius", default=1, min=0.01)
+    set_up = fields.flag("Set Up Render", "Add the render preset if no camera has been aimed", options={"SKIP_SAVE"})
 
     def run(self, context: Any) -> str:
         scene, chosen = context.scene, strides.foot_records(context.scene)
         obj = baked_rays.bake(scene, chosen, most=self.rays, thickness=self.thickness)
-        if staged := staging.lacks_camera(scene):
+        if staged := self.set_up and staging.lacks_camera(scene):
             staging.set_up(scene, chosen)
         return f"Baked {len(obj.data.edges):,} rays into {obj.name!r}" + ", and set up the render" * staged
 

@@ -1,11 +1,12 @@
 """The Stride panel: a whole foot's scores as it is animated, and what mends them."""
 
+from collections.abc import Sequence
 from typing import Any
 
 from ..._errors import CondyleError
 from ..._joints.pose import DEGREES_OF_FREEDOM
-from ..host import base, fields, tasks, widgets
-from ..joint import live, records, ui
+from ..host import base, tasks, widgets
+from ..joint import guides, live, records, ui
 from ..joint.display import CondyleDisplay
 from ..joint.properties import CondyleJoint
 from . import checks, ghosts, repairs, strides
@@ -45,10 +46,7 @@ class CONDYLE_PT_stride(ui.JointPanel):
 
 
 def _draw_scores(context: Any, layout: Any, active: CondyleJoint) -> None:
-    chosen, threshold = (
-        strides.foot_records(context.scene),
-        fields.from_float32(CondyleStride.of(context.scene).threshold),
-    )
+    chosen, threshold = strides.foot_records(context.scene), guides.threshold_of(context.scene)
     grid, depsgraph = layout.grid_flow(columns=2, even_columns=True, align=True), context.evaluated_depsgraph_get()
     uncalibrated = []
     for record in chosen:
@@ -97,11 +95,23 @@ def _draw_check(context: Any, layout: Any) -> None:
         widgets.wrapped(
             layout, context, check.audit.headline, icon="ERROR" if check.audit.failing.any() else "CHECKMARK"
         )
-        if faults:
-            header, body = layout.panel(f"condyle_faults_{check.refined}", default_closed=not check.refined)
-            header.label(text=f"{'Not Mended' if check.refined else 'Faults'} ({len(faults)})")
-            for fault in faults if body else ():
-                widgets.wrapped(body, context, fault.message, icon="DOT")
+        title = f"{'Not Mended' if check.refined else 'Faults'} ({len(faults)})"
+        _draw_list(context, layout, f"faults_{check.refined}", title, faults, closed=not check.refined)
+        if changes := check.changes:
+            widgets.wrapped(layout, context, changes.headline, icon="INFO")
+            _draw_list(
+                context, layout, "cautions", f"Look At ({len(changes.cautions)})", changes.cautions, closed=False
+            )
+            _draw_list(context, layout, "changes", f"Changes ({len(changes.joints)})", changes.joints, closed=True)
+
+
+def _draw_list(context: Any, layout: Any, key: str, title: str, items: Sequence[Any], *, closed: bool) -> None:
+    """Each item's `message`, under a heading that folds them away."""
+    if items:
+        header, body = layout.panel(f"condyle_{key}", default_closed=closed)
+        header.label(text=title)
+        for item in items if body else ():
+            widgets.wrapped(body, context, item.message, icon="DOT")
 
 
 class _Subpanel(ui.JointPanel):
@@ -121,13 +131,16 @@ class CONDYLE_PT_stride_goals(_Subpanel):
             column.prop(settings, switch)
             for name in names if getattr(settings, switch) else ():
                 column.prop(settings, name)
-        for end in strides.last_of_toes(strides.foot_records(context.scene)):
-            column = layout.column(align=True)
-            column.label(text=records.name_of(end), translate=False)
-            column.prop(
-                CondyleStrideJoint.of(end.id_data), "planted", placeholder="Detect" if settings.use_ground else "None"
-            )
-            column.prop(CondyleStrideJoint.of(end.id_data), "tip")
+        chosen = strides.foot_records(context.scene)
+        ends = strides.last_of_toes(chosen)
+        for each in chosen:
+            own = CondyleStrideJoint.of(each.id_data)
+            if each in ends or each == record or own.planted:
+                column = layout.column(align=True)
+                column.label(text=f"{records.name_of(each)}: {'tip' if each in ends else 'pad'}", translate=False)
+                column.prop(own, "planted", placeholder="Detect" if settings.use_ground else "None")
+                if each in ends:
+                    column.prop(own, "tip")
 
 
 class CONDYLE_PT_stride_locks(_Subpanel):
@@ -148,12 +161,12 @@ class CONDYLE_PT_stride_locks(_Subpanel):
 
 
 class CONDYLE_PT_stride_output(_Subpanel):
-    bl_label = "Bake and Export"
+    bl_label = "Finish"
 
     def draw_joint(self, context: Any, layout: Any, record: CondyleJoint) -> None:
         column = layout.column(align=True)
         column.operator("condyle.bake_scores", icon="GRAPH")
-        column.operator("condyle.bake_rays", icon="RENDER_ANIMATION")
+        column.operator("condyle.bake_rays", icon="RENDER_ANIMATION").set_up = True
         row = column.row(align=True)
         row.operator("condyle.set_up_render", icon="CAMERA_DATA")
         row.operator("condyle.clear_render", text="", icon="TRASH")
