@@ -10,6 +10,7 @@ Every module in those folders is found by itself. Whichever of these it has is r
 
 import atexit
 import pkgutil
+import typing
 from contextlib import ExitStack
 from importlib import import_module
 from types import ModuleType
@@ -65,6 +66,13 @@ def _register(undo: ExitStack) -> None:
         # The bpy wheel hangs at exit while a handler or a timer is registered.
         atexit.register(unregister)
         undo.callback(atexit.unregister, unregister)
+        atexit.register(_clear_typing_caches)
+
+
+def _clear_typing_caches() -> None:
+    """They can outlive Python, with the glTF exporter's classes and so `bpy`, which then hangs or crashes at exit."""
+    for clear in getattr(typing, "_cleanups", ()):
+        clear()
 
 
 def _discard(handlers: list[Any], handler: Any) -> None:

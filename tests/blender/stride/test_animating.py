@@ -2,6 +2,8 @@
 
 import json
 import struct
+import subprocess
+import sys
 
 import bpy
 import numpy as np
@@ -184,3 +186,8 @@ def test_exports_hold_the_moving_bones_and_no_helper(fresh_scene, tmp_path):
     bpy.context.scene.frame_set(2)
     for name, middle in middles.items():
         assert world_vertices(bpy.data.objects[name]).mean(axis=0) == pytest.approx(middle, abs=0.01)
+
+
+def test_a_script_on_the_wheel_ends_cleanly_after_exporting_gltf(tmp_path):
+    code = "import bpy, condyle; condyle.register(); bpy.ops.export_scene.gltf(filepath='cube.glb')"
+    assert subprocess.run([sys.executable, "-c", code], cwd=tmp_path, timeout=300).returncode == 0
