@@ -3,7 +3,7 @@
 import os
 import re
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import count
 from pathlib import Path
 
@@ -62,6 +62,7 @@ def rig(
     dorsal: ArrayLike,
     distal: ArrayLike | None = None,
     end: ArrayLike | None = None,
+    midsagittal: ArrayLike | None = None,
     name: str | Sequence[str] | None = None,
     smooth: int = DEFAULT_SMOOTH,
     overwrite: bool = False,
@@ -75,6 +76,7 @@ def rig(
     dorsal: for scans that lie articulated or roughly placed, one direction, as it points on the first bone.
     distal: for scans in coordinates of their own, one rough direction for each scan, with a `dorsal` for each.
     end: a point on the first bone's articular end, which chooses among several trochleae.
+    midsagittal: for a hip with half a pelvis, six numbers: a point on the body's midsagittal plane, then its normal.
     smooth: the passes of smoothing that each scan is given.
     overwrite: replace a different joint of the same name. Otherwise the new one gets a number, with a warning.
     progress: a function that is called with the steps finished and their total.
@@ -98,6 +100,7 @@ def rig(
         Scan(path.stem, read_mesh(path), up, along, path.name)
         for path, up, along in zip(paths, [*dorsals, *rest], [*distals, *rest], strict=False)
     ]
+    scans[0] = replace(scans[0], midsagittal=midsagittal)
     links = [Link(at, at + 1, kinds[at], names[at], None if at else end) for at in range(len(kinds))]
     results = rig_bones(
         scans, links, side.strip().lower(), canonical(unit), placed=placed, smooth=smooth, progress=progress

@@ -45,7 +45,8 @@ class RiggingBones:
                 back[index] = np.linalg.inv(across)
         if not links:
             tell("Finding which bones meet")
-            links = [Link(*pair, "") for pair in find_links([scan.mesh for scan in scans], self.first)]
+            pairs = find_links([scan.mesh for scan in scans], self.first, pelvis=self.first_kind == "hip")
+            links = [Link(*pair, "") for pair in pairs]
         if not links:
             raise CondyleError(
                 f"no scan lies end to end with {scans[self.first].name}; move them roughly into place, "

@@ -8,6 +8,7 @@ import numpy as np
 from .._arrays import Floats, Ints
 from .._explore.lookup import SCATTERED_CELL
 from .._explore.result import Result
+from .._joints.conventions import FOLDED_KINDS
 
 _ROW_BITS = 32
 _BLOCK = 500_000
@@ -40,8 +41,9 @@ def chart_of(result: Result, *, cosine: bool = False) -> Chart:
     best = result.rotations[result.at_least() if result.complete else slice(0)]
     starts, low, high = [], [0.0, -90.0, 0.0], [0.0, 90.0, 0.0]
     for index in (0, 2):
-        # An ankle is straight at fe = 180, which is all there is to go by while a sweep is running.
-        far = np.cos(np.radians(best[:, index])).mean() < -0.2 if len(best) else result.kind == "ankle" and not index
+        # An ankle or a knee is straight at fe = 180, which is all there is to go by while a sweep is running.
+        folded = result.kind in FOLDED_KINDS and not index
+        far = np.cos(np.radians(best[:, index])).mean() < -0.2 if len(best) else folded
         start = 0.0 if far else -180.0
         low[index], high[index] = start, start + 360
         if grid:

@@ -25,7 +25,7 @@ from .._limits import MAX_RESULT_BYTES
 from .atomic import replacing
 from .inputs import check_size, unpacked_size
 
-# Format 2 adds `rays`. Only results with even rays have it, so that older releases still read the others.
+# Format 2 adds `rays` and knees, whose prism an older release would not turn. It still reads all other results.
 FORMAT = 2
 SUFFIX = ".condyle"
 _HEADER = "condyle.json"
@@ -99,6 +99,8 @@ def checkpoint_path(path: Path) -> Path:
 
 def header_of(result: Result) -> dict[str, Any]:
     version = {"format": 1} if result.rays is None else {"format": 2, "rays": result.rays}
+    if result.kind == "knee":
+        version["format"] = 2
     return version | {"prism": asdict(result.prism)} | {key: getattr(result, key) for key in _HEADER_TYPES}
 
 

@@ -138,6 +138,12 @@ def cylinder_near(mesh: Mesh, point: Floats, direction: Floats) -> Cylinder:
     return _cylinder(cloud, mean, spread, axis, direction)
 
 
+def cylinder_along(mesh: Mesh, direction: Floats) -> Cylinder:
+    """The best cylinder whose axis has the given unit direction."""
+    cloud, mean, spread = _cloud(_surface(mesh, "cylinder", 6), "cylinder")
+    return _cylinder(cloud, mean, spread, _guess(cloud, direction, 0), direction)
+
+
 def _cylinder(cloud: _Cloud, mean: Floats, spread: float, axis: _Axis, near: Floats | None) -> Cylinder:
     heights, distances = _cylindrical(cloud, axis.point, axis.direction)
     radius = cloud.weights @ distances

@@ -12,16 +12,25 @@ DRIFT = 0.15
 # At saddle and planar joints, in radii of the larger patch: along the surface, and away from it.
 GLIDE = 0.5
 CLEARANCE = 0.3
+# These are folded through themselves at fe = 0, so their useful range runs across ±180.
+FOLDED_KINDS = ("ankle", "knee")
+# These extend backwards, so +Z is the animal's left. At all others it is the animal's right.
+LEFTWARD_KINDS = ("ankle", "hip")
+
+
+def straight_fe(kind: str) -> float:
+    """The flexion at which the limb is straight. At a hip, the femur then points ventrally."""
+    return 180.0 if kind in FOLDED_KINDS else 90.0 if kind == "hip" else 0.0
 
 
 def distal_sign(kind: str, side: str, role: str) -> int:
-    """1 where the frame's +X points distally along its own bone, else -1."""
-    return (1 if side == "right" else -1) * (-1 if kind == "ankle" and role == "proximal" else 1)
+    """1 where the frame's +X points distally along its own bone, or cranially on a pelvis, else -1."""
+    return (1 if side == "right" else -1) * (-1 if kind in FOLDED_KINDS and role == "proximal" else 1)
 
 
 def medial_sign(kind: str, side: str) -> int:
     """1 where +Z points medially, else -1."""
-    return 1 if (kind == "ankle") == (side == "right") else -1
+    return 1 if (kind in LEFTWARD_KINDS) == (side == "right") else -1
 
 
 def anatomical_frame(kind: str, side: str, role: str, origin: Floats, distal: Floats, medial: Floats) -> Floats:

@@ -18,8 +18,8 @@ from .rays import check_ray_count, rays_of
 from .rigging import Rigging
 from .score import METHOD_VERSION
 
-HINGE_KINDS = ("ankle", "mtp", "ip", "ungual", "hinge")
-ONE_PAIR_KINDS = ("ball", "saddle", "planar")
+HINGE_KINDS = ("knee", "ankle", "mtp", "ip", "ungual", "hinge")
+ONE_PAIR_KINDS = ("hip", "ball", "saddle", "planar")
 CHOICES = {
     "kind": HINGE_KINDS + ONE_PAIR_KINDS,
     "side": ("right", "left"),

@@ -12,7 +12,16 @@ import numpy as np
 from .._arrays import Floats, unit
 from .._errors import CondyleError, CondyleWarning
 from .._geometry.curvature import convexity
-from .._geometry.fits import Cylinder, Plane, Sphere, fit_cylinder, fit_plane, fit_sphere, principal_axes
+from .._geometry.fits import (
+    Cylinder,
+    Plane,
+    Sphere,
+    cylinder_along,
+    fit_cylinder,
+    fit_plane,
+    fit_sphere,
+    principal_axes,
+)
 from .._geometry.mesh import Mesh, joined
 from .._joints.bone import check_frame, cleaned
 from .._joints.joint import ONE_PATCH, TWO_PATCHES
@@ -33,13 +42,16 @@ _Shape = TypeVar("_Shape", Cylinder, Plane, Sphere)
 class Anatomy:
     """A bone and its patches at this joint. `far_patches` are those of its other end, in a chain.
 
-    A `frame` is the user's own, and is kept.
+    A `frame` is the user's own, and is kept. An `earlier` one only tells which way round a hip's bone lies.
+    `axis` is the direction of flexion, where the patches are too irregular to show it.
     """
 
     mesh: Mesh
     patches: Mapping[str, Mesh]
     far_patches: Mapping[str, Mesh] = field(default_factory=dict)
     frame: Floats | None = None
+    earlier: Floats | None = None
+    axis: Floats | None = None
 
 
 @dataclass(frozen=True, eq=False)
@@ -73,8 +85,8 @@ class Axes:
 class Surface:
     """The patches of one end of a bone, facing outward."""
 
-    def __init__(self, patches: Mapping[str, Mesh], label: str) -> None:
-        self.patches, self.label, self.mesh = patches, label, joined(*patches.values())
+    def __init__(self, patches: Mapping[str, Mesh], label: str, axis: Floats | None = None) -> None:
+        self.patches, self.label, self.axis, self.mesh = patches, label, axis, joined(*patches.values())
         self.medial: Floats | None = None
         if len(patches) == 2:
             self.medial = patches["medial"].centroid - patches["lateral"].centroid
@@ -89,7 +101,7 @@ class Surface:
     def cylinder(self) -> Cylinder:
         """Its axis points medially, where there is a medial patch."""
         with _naming(self.label):
-            return fit_cylinder(self.mesh, self.medial)
+            return fit_cylinder(self.mesh, self.medial) if self.axis is None else cylinder_along(self.mesh, self.axis)
 
     @cached_property
     def sphere(self) -> Sphere:
@@ -114,7 +126,7 @@ class BoneEnds:
             check_frame(anatomy.frame, role)
             self.given = nearest_rigid(anatomy.frame)
         solid, patches = cleaned(anatomy.mesh, anatomy.patches, role)
-        self.mesh, self.near, self.far = solid.mesh, Surface(patches, f"the {role} patches"), None
+        self.mesh, self.near, self.far = solid.mesh, Surface(patches, f"the {role} patches", anatomy.axis), None
         if anatomy.far_patches:
             with _naming(f"at the other end of the {role} bone"):
                 self.far = Surface(
@@ -128,9 +140,11 @@ class BoneEnds:
         self.fits.append(Fit(self.role, shape))
         return shape
 
-    def long_axis(self, origin: Floats) -> Floats:
-        """Pointing distally. `origin` is where the axis meets this joint."""
+    def long_axis(self, origin: Floats, *, femur: bool = False) -> Floats:
+        """Pointing distally. `origin` is where the axis meets this joint. A `femur`'s starts in its head."""
         sign = 1 if self.role == "proximal" else -1
+        if femur and self.far is not None and self.far.medial is None:
+            return sign * unit(origin - self.used(self.far.sphere).centre)
         if self.far is not None:
             end = self.used(self.far.cylinder) if convexity(self.far.mesh) > 0 else self.used(self.far.plane)
             return sign * unit(origin - end.centre)

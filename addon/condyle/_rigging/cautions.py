@@ -144,7 +144,7 @@ def residuals_of(joint: Joint, pivots: Pivots) -> dict[str, float]:
     convex = ROLES.index(pivots.convex)
     head, socket = (joined(*joint.in_frames[bone].patches) for bone in (convex, 1 - convex))
     found = {}
-    if joint.turning or joint.kind == "ball":
+    if joint.turning or joint.kind in ("ball", "hip"):
         try:
             shape = cylinder_near(head, pivots.centre, np.eye(3)[2]) if joint.turning else fit_sphere(head)
         except CondyleError:  # flat, or only a few faces

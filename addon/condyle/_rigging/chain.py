@@ -13,8 +13,9 @@ from .._geometry.checks import METRES, PLAUSIBLE
 from .._geometry.cleanup import DEFAULT_SMOOTH
 from .._geometry.mesh import Mesh
 from .._joints.bone import Bone
+from .._joints.conventions import straight_fe
 from .._joints.joint import CHOICES, Calibration, Joint
-from .._joints.pose import configurations_of
+from .._joints.pose import configurations_of, wrapped
 from .._joints.rays import DEFAULT_RAYS
 from .._joints.rigging import Rigging, patches_digest
 from .._version import VERSION
@@ -25,7 +26,7 @@ from .mating.ends import Shell
 from .pivots import ROLES, pivots_of
 from .prisms import fitted_prism
 from .review import review
-from .scans import Link, Scan, cleaned_scan, direction, joint_names, medial_of, vector
+from .scans import Link, Scan, cleaned_scan, direction, joint_names, medial_of, plane_of, vector
 from .surfaces import Surfaces, own_directions, surfaces_apart, surfaces_in_place
 from .survey import Survey
 
@@ -104,8 +105,13 @@ def _check(scans: Sequence[Scan], links: Sequence[Link], side: str, unit: str, p
         raise CondyleError("a rig needs at least one joint, and two of the scans at each")
     if len(parents) < len(links) or any(bone in _ancestors(parents, bone) for bone in bones):
         raise CondyleError("the joints must form a tree, in which each bone hangs from one other")
+    pelves = {link.proximal for link in links if link.kind == "hip"}
+    if pelves & set(parents):
+        raise CondyleError("a hip must be the first joint of its chain, as a pelvis hangs from no other bone")
     for bone in sorted(bones):
         scan = scans[bone]
+        if plane_of(scan) and bone not in pelves:
+            raise CondyleError(f"a midsagittal plane is for the pelvis of a hip, which {scan.name} is not")
         if not placed:
             if scan.dorsal is None or scan.distal is None:
                 raise CondyleError(
@@ -182,6 +188,8 @@ class _Chain:
             return known[0]
         # Every joint above has failed, and the first bone may be unfit to clean.
         root = self.scans[above[-1]]
+        if any(each.kind == "hip" and each.proximal == above[-1] for each in self.links):
+            raise CondyleError("without the hip, nothing shows which way is medial; rig from the femur down")
         dorsal = direction(root.dorsal, "dorsal")
         along = Shell(root.mesh).towards(self.scans[[link.proximal, *above][-2]].mesh.centroid)
         return medial_of(along, dorsal, self.side, root.name)
@@ -200,7 +208,10 @@ class _Chain:
         others = [at for at, each in enumerate(self.links) if (each.distal, each.proximal)[role] == bone]
         sure = len(others) == 1 and others[0] in self.surfaces and not self.surfaces[others[0]].unsure
         far = self._patches(others[0], 1 - role) if sure else {}
-        return Anatomy(self._pair(link)[role].mesh, self._patches(index, role), far if len(far) == 2 else {})
+        femur = link.kind == "knee" and role == 0
+        far = far if len(far) == 2 or (femur and far and self.links[others[0]].kind == "hip") else {}
+        axis = self.surfaces[index].held_axis if femur else None
+        return Anatomy(self._pair(link)[role].mesh, self._patches(index, role), far, axis=axis)
 
     def _rigged(self, index: int) -> RiggedJoint:
         link, surfaces = self.links[index], self.surfaces[index]
@@ -273,11 +284,11 @@ def _configuration(joint: Joint, placement: Floats) -> tuple[float, ...]:
 
 
 def _straight(engine: Engine, docked: Floats | None) -> tuple[float, ...] | None:
-    """The best pose of a straight hinge, turned about as it was docked; None if it cannot be straight."""
+    """The best pose of a straight hinge or hip, turned about as it was docked; None if it cannot be straight."""
     if docked is None:
         return None
     joint = engine.joint
     _, abad, lar = np.round(_configuration(joint, docked)[:3])
-    fe = -180.0 * (joint.kind == "ankle")
+    fe = float(wrapped(np.array(straight_fe(joint.kind))))
     found = engine.best(np.array([[fe, 0, 0], [fe, abad, lar]]), prune=False)
     return tuple(found.configurations[np.nanargmax(found.raw)].tolist()) if (found.raw > 0).any() else None

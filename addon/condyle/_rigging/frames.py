@@ -11,6 +11,7 @@ from .._joints.conventions import DRIFT, REACH, SLIDE, anatomical_frame, default
 from .._joints.joint import CHOICES, HINGE_KINDS
 from .._joints.prism import Prism
 from .anatomy import Anatomy, Axes, BoneEnds, FittedFrames, warn
+from .leg.hip import fit_hip, told_by
 from .one_pair import fit_one_pair
 
 # Where the condyles' axis lies in the middle of the default prism, in radii from the cotyles.
@@ -30,13 +31,16 @@ def fit_frames(kind: str, side: str, proximal: Anatomy, distal: Anatomy, docked:
     if side not in CHOICES["side"]:
         raise CondyleError(f"side must be right or left, not {side!r}")
     bones = BoneEnds(proximal, "proximal", docked is not None), BoneEnds(distal, "distal", docked is not None)
+    if kind == "hip":
+        return fit_hip(side, bones, (proximal.frame, distal.frame), told_by(side, proximal.earlier, distal.earlier))
     if kind not in HINGE_KINDS:
         return fit_one_pair(kind, side, bones, (proximal.frame, distal.frame))
     bulges = [convexity(bone.near.mesh) for bone in bones]
     reversed_roles = bulges[0] < 0 < bulges[1] if docked is None else bulges[0] < bulges[1]
+    reversed_roles &= kind != "knee"
     convex, concave = bones[::-1] if reversed_roles else bones
     cylinder = convex.used(convex.near.cylinder)
-    head = _at_condyles(convex)
+    head = _at_condyles(convex, femur=kind == "knee")
     if reversed_roles and docked is not None:
         socket = _carried(head, docked, concave)
         seat = socket.origin
@@ -66,10 +70,11 @@ def fit_frames(kind: str, side: str, proximal: Anatomy, distal: Anatomy, docked:
     return FittedFrames(fixed, mobile, prism, cylinder, (*convex.fits, *concave.fits))
 
 
-def _at_condyles(bone: BoneEnds) -> Axes:
+def _at_condyles(bone: BoneEnds, *, femur: bool) -> Axes:
     """Z is the cylinder's axis, and X gives way to it."""
     cylinder = bone.near.cylinder
-    return Axes(cylinder.centre, _square_to(bone.long_axis(cylinder.centre), cylinder.axis, bone), cylinder.axis)
+    along = bone.long_axis(cylinder.centre, femur=femur)
+    return Axes(cylinder.centre, _square_to(along, cylinder.axis, bone), cylinder.axis)
 
 
 def _carried(head: Axes, docked: Floats, bone: BoneEnds) -> Axes:

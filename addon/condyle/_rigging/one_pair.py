@@ -5,7 +5,7 @@ import numpy as np
 from .._arrays import Floats, unit
 from .._errors import CondyleError
 from .._geometry.curvature import convexity
-from .._geometry.fits import across, principal_axes
+from .._geometry.fits import Sphere, across, principal_axes
 from .._geometry.mesh import Mesh
 from .._joints.conventions import CLEARANCE, GLIDE, SLIDE, anatomical_frame, medial_sign
 from .._joints.prism import Prism
@@ -38,16 +38,27 @@ def fit_one_pair(
 
     Where the bones lie in one space, a `dorsal` unit vector decides among the axes that their shapes offer.
     """
-    for bone in bones:
-        if bone.near.medial is not None:
-            raise CondyleError(f"a {kind} joint has one patch a bone, but the {bone.role} bone has medial and lateral")
+    check_one_patch(kind, bones)
     fitted, box = _ball(side, *bones, dorsal) if kind == "ball" else _gliding(kind, side, bones, dorsal)
     if dorsal is None and any(frame is None for frame in given):
         warn("one patch a bone says little of anatomical directions; check the axes of both frames")
     fixed, mobile = (own if frame is None else frame for own, frame in zip(fitted, given, strict=True))
     return FittedFrames(
-        fixed, mobile, _box_for(kind, box, fitted, (fixed, mobile)), None, (*bones[0].fits, *bones[1].fits)
+        fixed, mobile, box_for(kind, box, fitted, (fixed, mobile)), None, (*bones[0].fits, *bones[1].fits)
     )
+
+
+def check_one_patch(kind: str, bones: tuple[BoneEnds, BoneEnds]) -> None:
+    for bone in bones:
+        if bone.near.medial is not None:
+            raise CondyleError(f"a {kind} joint has one patch a bone, but the {bone.role} bone has medial and lateral")
+
+
+def round_head(head: BoneEnds) -> Sphere:
+    sphere = head.used(head.near.sphere)
+    if sphere.rms > _ROUND * sphere.radius:
+        warn(f"the {head.role} patch is far from round: it leaves {sphere.rms:.3g} on a radius of {sphere.radius:.3g}")
+    return sphere
 
 
 def _ball(
@@ -57,12 +68,10 @@ def _ball(
     head, socket = sorted((proximal, distal), key=lambda bone: -convexity(bone.near.mesh))
     if not convexity(head.near.mesh) > 0:
         raise CondyleError("a ball joint needs one convex patch, its head, and neither of these is")
-    sphere = head.used(head.near.sphere)
-    if sphere.rms > _ROUND * sphere.radius:
-        warn(f"the {head.role} patch is far from round: it leaves {sphere.rms:.3g} on a radius of {sphere.radius:.3g}")
-    origins = {head.role: sphere.centre, socket.role: _seat(socket, sphere.radius)}
+    sphere = round_head(head)
+    origins = {head.role: sphere.centre, socket.role: seat_in(socket, sphere.radius)}
     along = distal.long_axis(origins["distal"])
-    medial, box = _medial(distal, along), np.outer([-1, 1], np.full(3, SLIDE * sphere.radius))
+    medial, box = medial_on(distal, along), np.outer([-1, 1], np.full(3, SLIDE * sphere.radius))
     if dorsal is not None and medial @ (wanted := _medial_from(along, dorsal, side)) < _AGREES:
         medial = wanted
     mobile = anatomical_frame("ball", side, "distal", origins["distal"], along, medial)
@@ -81,7 +90,7 @@ def _ball(
     return (fixed, mobile), box
 
 
-def _seat(socket: BoneEnds, radius: float) -> Floats:
+def seat_in(socket: BoneEnds, radius: float) -> Floats:
     """Where the centre of a head of this radius lies."""
     facing = _facing(socket)
     try:
@@ -106,7 +115,7 @@ def _facing(bone: BoneEnds) -> Floats:
     raise CondyleError(f"the {bone.role} patch covers its whole bone, so it faces no way; mark the articular surface")
 
 
-def _medial(bone: BoneEnds, along: Floats) -> Floats:
+def medial_on(bone: BoneEnds, along: Floats) -> Floats:
     """The axis of the bone's far condyles, or the side on which it bears its head, or else its greatest width."""
     far = bone.far
     ways = [far.cylinder.axis] if far is not None and far.medial is not None and convexity(far.mesh) > 0 else []
@@ -181,7 +190,7 @@ def _quadric(bone: BoneEnds) -> tuple[float, Floats, Floats]:
     return float(height * plane.radius), bends / plane.radius, ways.T @ tangents
 
 
-def _box_for(kind: str, box: Floats, fitted: tuple[Floats, Floats], used: tuple[Floats, Floats]) -> Prism:
+def box_for(kind: str, box: Floats, fitted: tuple[Floats, Floats], used: tuple[Floats, Floats]) -> Prism:
     """The (2, 3) box of the fitted frames, for the frames in use.
 
     A mobile origin that is off the fitted one swings round it: all the way at a ball, and some 30° elsewhere.

@@ -17,12 +17,12 @@ from .mating.contact import contact_of
 from .mating.ends import Shell
 from .one_pair import fit_one_pair
 from .pivots import MORE_CONVEX, ROLES
-from .quadrics import best_ball, smooth_surface
+from .quadrics import Ball, best_ball, smooth_surface
 
 # A head's radius lies between these shares of its bone's thickness, and its socket's between these of the head's.
-_HEADS, _SOCKETS = np.geomspace(0.3, 2.4, 16), np.linspace(1, 1.5, 6)
+_HEADS, SOCKETS = np.geomspace(0.3, 2.4, 16), np.linspace(1, 1.5, 6)
 # In steradians: a shaft gives a sphere about 1.5.
-_LEAST_HEAD, _LEAST_SOCKET = 1.5, 0.3
+LEAST_HEAD, _LEAST_SOCKET = 1.5, 0.3
 _UPRIGHT = np.cos(np.radians(55))
 # A socket's normals point this near to its centre. Its rounded rim would draw the fitted centre outward.
 _CENTRED = np.cos(np.radians(28))
@@ -139,7 +139,7 @@ def _ball_centres(
             # A whole pelvis has two sockets, which are alike but for their side.
             aside = (hollow.points - bones[0].mesh.centroid) @ lateral
             hollow = replace(hollow, areas=hollow.areas * np.where(aside > 0, 1, 0.6))
-        cup = best_ball(hollow, -_SOCKETS * ball.radius, near, 1.5)
+        cup = best_ball(hollow, -SOCKETS * ball.radius, near, 1.5)
         found.append((ball.support * cup.support, [ball.centre, cup.centre][:: 1 if head == 0 else -1]))
     return max(found, key=lambda each: each[0])[1]
 
@@ -149,24 +149,40 @@ def _ball(bones: tuple[Shell, Shell]) -> tuple[list[Ints], float]:
     contact = contact_of(*bones).centre
     balls = [best_ball(bone.cloud, _HEADS * bone.thickness, contact, 2.5) for bone in bones]
     head = int(balls[1].support >= balls[0].support)
-    if balls[head].support < _LEAST_HEAD:
+    if balls[head].support < LEAST_HEAD:
         raise CondyleError("neither bone has a round head where they meet, as a ball joint needs")
     centre, radius = balls[head].centre, balls[head].radius
     clouds = [cloud_of(bone.mesh, radius / SAMPLES, centre, REACH * radius) for bone in (bones[head], bones[1 - head])]
-    on_head = _faces(
-        bones[head].mesh, clouds[0], smooth_surface(clouds[0], balls[head].voters(clouds[0]), radius, sphere=True)
-    )
+    on_head = head_faces(bones[head], clouds[0], balls[head])
     sphere = fit_sphere(bones[head].mesh.subset(on_head))
-    cup = best_ball(clouds[1], -_SOCKETS * sphere.radius, sphere.centre, 0.7)
-    if cup.support < _LEAST_SOCKET:
+    on_socket, moved = socket_faces(bones[1 - head], clouds[1], sphere.centre, sphere.radius)
+    if not len(on_socket):
         raise CondyleError(_NO_MATING.format("ball"))
-    inward = cup.centre - clouds[1].points
-    gaps = np.linalg.norm(inward, axis=1) / sphere.radius - 1
-    cosines = dot(unit(inward), clouds[1].normals)
-    facing = near_and_opposed(clouds[1], gaps, cosines * (cosines > _CENTRED))
-    on_socket = _faces(bones[1 - head].mesh, clouds[1], facing)
-    moved = np.linalg.norm(cup.centre - sphere.centre) / sphere.radius - (-cup.radius / sphere.radius - 1)
-    return [on_head, on_socket][:: 1 if head == 0 else -1], float(moved)
+    return [on_head, on_socket][:: 1 if head == 0 else -1], moved
+
+
+def head_faces(bone: Shell, cloud: Cloud, ball: Ball) -> Ints:
+    return _faces(bone.mesh, cloud, smooth_surface(cloud, ball.voters(cloud), ball.radius, sphere=True))
+
+
+def socket_faces(bone: Shell, cloud: Cloud, centre: Floats, radius: float) -> tuple[Ints, float]:
+    """The faces of a socket for a head that lies about there, if any, and how far it is from its seat, in radii."""
+    cup = best_ball(cloud, -SOCKETS * radius, centre, 0.7)
+    if cup.support < _LEAST_SOCKET:
+        return np.empty(0, dtype=int), np.inf
+    inward = cup.centre - cloud.points
+    gaps = np.linalg.norm(inward, axis=1) / radius - 1
+    cosines = dot(unit(inward), cloud.normals)
+    facing = near_and_opposed(cloud, gaps, cosines * (cosines > _CENTRED))
+    moved = np.linalg.norm(cup.centre - centre) / radius - (-cup.radius / radius - 1)
+    return _faces(bone.mesh, cloud, facing), float(moved)
+
+
+def socket_near(bone: Shell, centre: Floats, radius: float) -> tuple[Ints, float]:
+    """As `socket_faces`, where there may be no bone at all."""
+    if np.linalg.norm(bone.mesh.vertices - centre, axis=1).min() > 2 * radius:
+        return np.empty(0, dtype=int), np.inf
+    return socket_faces(bone, cloud_of(bone.mesh, radius / SAMPLES, centre, REACH * radius), centre, radius)
 
 
 def _gliding(kind: str, bones: tuple[Shell, Shell]) -> tuple[list[Ints], float]:

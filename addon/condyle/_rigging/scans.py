@@ -11,6 +11,7 @@ from .._errors import CondyleError
 from .._geometry.cleanup import clean_bone, smoothed, subdivided
 from .._geometry.mesh import Mesh
 from .._geometry.topology import edges_of
+from .leg.sockets import head_at
 from .mating.cloud import thickness
 from .mating.contact import contact_of
 from .mating.ends import Shell
@@ -23,13 +24,16 @@ _APART = np.sin(np.radians(20))
 _GAP = 0.75
 # and the distal one reaches away from the contact within this angle, by this share of its own half length.
 _END_ON, _AWAY = np.cos(np.radians(55)), 0.35
+# A second head at a pelvis with this share of the best one's support is the other femur's.
+_RIVAL = 0.6
 
 
 @dataclass(frozen=True, eq=False)
 class Scan:
     """One bone as it was scanned. `dorsal` and `distal` are rough directions in the mesh's coordinates.
 
-    On a leg bone, dorsal is cranial. `source` is the name of the scan's file, for the record.
+    On a leg bone, dorsal is cranial, and on a pelvis, distal is caudal. `source` is the name of the scan's file, for
+    the record. Half a pelvis needs its `midsagittal` plane: a point on it, then its normal.
     """
 
     name: str
@@ -37,6 +41,7 @@ class Scan:
     dorsal: ArrayLike | None = None
     distal: ArrayLike | None = None
     source: str = ""
+    midsagittal: ArrayLike | None = None
 
 
 @dataclass(frozen=True, eq=False)
@@ -84,6 +89,16 @@ def direction(given: ArrayLike | None, label: str) -> Floats:
     return unit(values / np.abs(values).max())
 
 
+def plane_of(scan: Scan) -> tuple[Floats, Floats] | None:
+    """A point on the scan's midsagittal plane and its unit normal, if it has one."""
+    if scan.midsagittal is None:
+        return None
+    values = np.ravel(np.array(scan.midsagittal, dtype=object))
+    if len(values) != 6:
+        raise CondyleError("a midsagittal plane is six numbers: a point on it, then its normal")
+    return vector(values[:3], "the midsagittal plane's point"), direction(values[3:], "the midsagittal plane's normal")
+
+
 def medial_of(distal: Floats, dorsal: Floats, side: str, name: str) -> Floats:
     """The unit vector that points medially on a bone of the given side."""
     lateral = np.cross(distal, dorsal)
@@ -110,15 +125,19 @@ def directions_from_clicks(
     return distal, unit(unit(normal) + 0.5 * unit(offset))
 
 
-def find_links(meshes: Sequence[Mesh], first: int) -> list[tuple[int, int]]:
+def find_links(meshes: Sequence[Mesh], first: int, *, pelvis: bool = False) -> list[tuple[int, int]]:
     """The (proximal, distal) pairs of raw scans that lie end to end, as a tree from the most proximal one.
 
     Each toe is listed to its tip before the next. Bones that only lie side by side, or apart, are left out.
+    With `pelvis`, the first is one, and takes the femur's head in its side.
     """
     bones = [Shell(clean_bone(mesh, 0)) for mesh in meshes]
     parents: dict[int, int] = {}
     offers: list[tuple[float, int, int, Floats]] = []
     newest, base = first, None
+    if pelvis:
+        newest, base = _femur_at(bones, first)
+        parents[newest] = first
     while True:
         for other in set(range(len(bones))) - {first, *parents}:
             if found := _end_to_end(bones[newest], bones[other], base):
@@ -127,6 +146,17 @@ def find_links(meshes: Sequence[Mesh], first: int) -> list[tuple[int, int]]:
             return _toe_by_toe(parents, first)
         _, parent, newest, base = max(offers, key=lambda offer: offer[0])
         parents[newest] = parent
+
+
+def _femur_at(bones: Sequence[Shell], pelvis: int) -> tuple[int, Floats]:
+    """Its place, and the centre of its head."""
+    heads = {at: head for at, bone in enumerate(bones) if at != pelvis and (head := head_at(bone, bones[pelvis]))}
+    if not heads:
+        raise CondyleError("no scan has a round head at the pelvis; move the femur into its socket, or choose Apart")
+    best = max(heads, key=lambda at: heads[at].support)
+    if sum(head.support > _RIVAL * heads[best].support for head in heads.values()) > 1:
+        raise CondyleError("two scans have a round head at the pelvis; rig the pelvis with one leg at a time")
+    return best, heads[best].centre
 
 
 def _end_to_end(proximal: Shell, distal: Shell, base: Floats | None) -> tuple[float, Floats] | None:

@@ -5,18 +5,26 @@ from dataclasses import dataclass
 import numpy as np
 
 from .._arrays import Floats, Ints, unit
+from .._errors import CondyleError, collecting
+from .._joints.conventions import distal_sign, medial_sign, straight_fe
 from .._joints.joint import HINGE_KINDS
-from .anatomy import FittedFrames
+from .._joints.pose import matrices
+from .anatomy import Anatomy, BoneEnds, FittedFrames
+from .leg.hip import Told, fit_hip
+from .leg.knee import mate_knee
+from .leg.sockets import hip_apart, hip_in_place
 from .mating.contact import contact_of
 from .mating.ends import Shell
 from .mating.hinge import Mating, mate
 from .mating.meeting import meeting_apart, meeting_in_place
 from .pair_surfaces import pair_surfaces, rough_placement
 from .pivots import ROLES
-from .scans import Link, Scan, direction, medial_of, vector
+from .scans import Link, Scan, direction, medial_of, plane_of, vector
 
 # Scans lie articulated when the concave one's seat is within this many radii, and this angle, of the condyles.
 _SEATED, _SQUARE = 0.5, np.cos(np.radians(30))
+# A femur rolls back and forth on the tibia, so it may lie further from that seat.
+_ROLLED = 1.0
 # In radii: the least gap between bones that lie together.
 _TOGETHER = 0.3
 # In degrees: an axis of flexion further than this from where the directions put it is doubted.
@@ -31,9 +39,10 @@ class Surfaces:
 
     articulated: whether the scans lie articulated as they are.
     medial: the unit vector that orients the distal bone's next joints, where the scans lie in one space.
-    docked: at a hinge, a 4×4 matrix that seats the distal mesh on the proximal one.
-    fitted: at any other joint, the frames.
+    docked: at a hinge or a hip, a 4×4 matrix that seats the distal mesh on the proximal one.
+    fitted: at any joint but a hinge, the frames.
     unsure: whether the patches themselves are in doubt, so that no other joint should lean on them.
+    held_axis: the direction of flexion that the directions gave, where the condyles show none.
     """
 
     patches: tuple[dict[str, Ints], dict[str, Ints]]
@@ -44,6 +53,7 @@ class Surfaces:
     fitted: FittedFrames | None = None
     fit_cautions: tuple[str, ...] = ()
     unsure: bool = False
+    held_axis: Floats | None = None
 
 
 def surfaces_in_place(
@@ -55,6 +65,11 @@ def surfaces_in_place(
     """
     first, contact = scans[0], contact_of(*bones)
     told = first.distal is not None and medial is None
+    if link.kind == "hip":
+        socket, head, articulated = hip_in_place(*bones, _point(link, first))
+        caudal = _direction(first, "distal") if told else None
+        known = Told(_direction(first, "dorsal"), caudal, plane_of(first), together=True)
+        return _hip(side, bones, (socket, head), known, articulated)
     distal = _direction(first, "distal") if told else bones[0].towards(contact.centre)
     if link.kind not in HINGE_KINDS:
         dorsal = (
@@ -63,8 +78,11 @@ def surfaces_in_place(
         return _one_pair(link.kind, side, bones, unit(dorsal), None)
     if medial is None:
         medial = medial_of(distal, _direction(first, "dorsal"), side, first.name)
-    mating = mate(*meeting_in_place(bones, contact, medial, _point(link, first)).ends)
-    articulated = _articulated(mating)
+    if link.kind == "knee":
+        mating = mate_knee(bones, (distal, -bones[1].towards(contact.centre, -contact.normal)), (medial, medial), side)
+    else:
+        mating = mate(*meeting_in_place(bones, contact, medial, _point(link, first)).ends)
+    articulated = _articulated(mating, _ROLLED if link.kind == "knee" else _SEATED)
     misplaced = (
         f"{scans[0].name} and {scans[1].name} lie together, but not as their patches would seat them, so that pose is "
         "not kept; if they were scanned articulated, the patches are probably wrong, so look at them"
@@ -77,6 +95,16 @@ def surfaces_apart(link: Link, scans: tuple[Scan, Scan], bones: tuple[Shell, She
     """For scans in coordinates of their own, each with its dorsal and distal directions."""
     distals, medials = zip(*(own_directions(scan, side) for scan in scans), strict=True)
     point = _point(link, scans[0])
+    if link.kind == "hip":
+        # A pelvis's distal is caudal, which makes the medial of a limb bone its lateral.
+        faces = hip_apart(*bones, distals[1], medials[0], point)
+        known = Told(_direction(scans[0], "dorsal"), None, plane_of(scans[0]), medials[1])
+        found = _hip(side, bones, faces, known, False)
+        if found.fitted and distal_sign("hip", side, "proximal") * found.fitted.proximal[:3, 0] @ distals[0] > 0:
+            raise CondyleError(f"by the directions given, the socket that was found is not the {side} one; check them")
+        return found
+    if link.kind == "knee":
+        return _hinge(mate_knee(bones, distals, medials, side), scans, False, medials[1], [])
     if link.kind not in HINGE_KINDS:
         dorsals = _direction(scans[0], "dorsal"), _direction(scans[1], "dorsal")
         placement = rough_placement(link.kind, side, bones, distals, dorsals, point)
@@ -108,6 +136,20 @@ def _one_pair(kind: str, side: str, bones: tuple[Shell, Shell], dorsal: Floats, 
     return Surfaces(found.patches, found.rays_from, found.articulated, found.medials[1], fitted=found.fitted)
 
 
+def _hip(side: str, bones: tuple[Shell, Shell], faces: tuple[Ints, Ints], told: Told, articulated: bool) -> Surfaces:
+    pelvis, femur = (
+        BoneEnds(Anatomy(bone.mesh, {"patch": bone.mesh.subset(own)}), role)
+        for bone, own, role in zip(bones, faces, ROLES, strict=True)
+    )
+    with collecting() as cautions:
+        fitted = fit_hip(side, (pelvis, femur), (None, None), told)
+    medial = medial_sign("hip", side) * (fitted.proximal if told.together else fitted.distal)[:3, 2]
+    standing = fitted.proximal @ matrices(np.r_[straight_fe("hip"), np.zeros(5)], turning=False)
+    patches = {"patch": faces[0]}, {"patch": faces[1]}
+    docked = np.eye(4) if told.together else standing @ np.linalg.inv(fitted.distal)
+    return Surfaces(patches, "proximal", articulated, medial, docked, fitted, tuple(cautions))
+
+
 def _hinge(
     mating: Mating, scans: tuple[Scan, Scan], articulated: bool, medial: Floats, fit_cautions: list[str]
 ) -> Surfaces:
@@ -128,12 +170,11 @@ def _hinge(
             "bones mate poorly; check their order and directions, and mend the patches by hand"
         )
     rays_from = ROLES[1 - mating.convex]
-    return Surfaces(
-        mating.patches, rays_from, articulated, medial, mating.docked, None, (*faults, *fit_cautions), bool(faults)
-    )
+    axis, cautions = mating.trochleae[0].axis if mating.irregular else None, (*faults, *fit_cautions)
+    return Surfaces(mating.patches, rays_from, articulated, medial, mating.docked, None, cautions, bool(faults), axis)
 
 
-def _articulated(mating: Mating) -> bool:
+def _articulated(mating: Mating, reach: float) -> bool:
     first, second = mating.trochleae
     apart = np.linalg.norm(first.centre - second.centre) / first.radius
-    return bool(apart < _SEATED and first.axis @ second.axis > _SQUARE)
+    return bool(apart < reach and first.axis @ second.axis > _SQUARE)

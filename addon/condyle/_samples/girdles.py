@@ -61,14 +61,14 @@ def _length(vectors: Floats) -> Floats:
     return np.sqrt(dot(vectors, vectors))
 
 
-def _rod(points: Floats, start: ArrayLike, end: ArrayLike, first: float, last: float) -> Floats:
+def rod(points: Floats, start: ArrayLike, end: ArrayLike, first: float, last: float) -> Floats:
     """Round at both ends, with its radius running from `first` to `last`."""
     offsets, way = points - np.asarray(start), np.subtract(end, start)
     share = np.clip(offsets @ way / (way @ way), 0, 1)
     return _length(offsets - share[..., None] * way) - first - share * (last - first)
 
 
-def _blob(points: Floats, centre: ArrayLike, radii: ArrayLike) -> Floats:
+def blob(points: Floats, centre: ArrayLike, radii: ArrayLike) -> Floats:
     """An ellipsoid, whose field is scaled by its slope so that it is about a distance even where it is flat."""
     scaled = (points - np.asarray(centre)) / np.asarray(radii)
     return (_length(scaled) - 1) * (_length(scaled) + 1e-9) / (_length(scaled / np.asarray(radii)) + 1e-9)
@@ -76,10 +76,10 @@ def _blob(points: Floats, centre: ArrayLike, radii: ArrayLike) -> Floats:
 
 def _pelvis(points: Floats) -> Floats:
     cup = intersection(_length(points) - HEAD_RADIUS - 6.5, points @ SOCKET_FACING + 1.5, 3)
-    ilium = _blob(points, (-21, 0, -11), (14, 44, 4.5))
+    ilium = blob(points, (-21, 0, -11), (14, 44, 4.5))
     pubis, ischium = (
-        _rod(points, (2, 8, -13), (30, 27, -19), 4.6, 3.4),
-        _rod(points, (2, -8, -13), (30, -27, -19), 4.6, 3.4),
+        rod(points, (2, 8, -13), (30, 27, -19), 4.6, 3.4),
+        rod(points, (2, -8, -13), (30, -27, -19), 4.6, 3.4),
     )
     whole = union(union(cup, ilium, 6), np.minimum(pubis, ischium), 5)
     return intersection(whole, HEAD_RADIUS + HIP_GAP - _length(points), 2)
@@ -91,9 +91,9 @@ def _round_patch(points: Floats, degrees: float, radius: float) -> Floats:
 
 
 def _femur(points: Floats) -> Floats:
-    shaft = union(_rod(points, (6, 0, 22), (50, 0, 14), 6.4, 4.8), _rod(points, (50, 0, 14), (92, 0, 2), 4.8, 6), 1)
-    condyles = np.minimum(*(_blob(points, (98, -1, z), (9, 9.5, 6)) for z in (-5, 5)))
-    neck = _rod(points, (0, 0, 0), 21 * SOCKET_FACING, 5, 5.2)
+    shaft = union(rod(points, (6, 0, 22), (50, 0, 14), 6.4, 4.8), rod(points, (50, 0, 14), (92, 0, 2), 4.8, 6), 1)
+    condyles = np.minimum(*(blob(points, (98, -1, z), (9, 9.5, 6)) for z in (-5, 5)))
+    neck = rod(points, (0, 0, 0), 21 * SOCKET_FACING, 5, 5.2)
     return union(union(union(shaft, condyles, 6), neck, 4), _length(points) - HEAD_RADIUS, 2.5)
 
 
@@ -109,8 +109,8 @@ def _scapulocoracoid(points: Floats) -> Floats:
     # Near the screw's axis the angle changes too fast to shape anything by, so the core fills that.
     buttress = intersection(np.abs(across) - 9.5, np.maximum(outward + 1.2, -outward - 12), 3)
     buttress = intersection(buttress, -17 - points[..., 0], 4)
-    core = _blob(points, (-20, 0, 0), (11, 11, 20))
-    blade, plate = _blob(points, (-27, -2, 20), (4.5, 16, 40)), _blob(points, (-27, 0, -8), (6, 27, 20))
+    core = blob(points, (-20, 0, 0), (11, 11, 20))
+    blade, plate = blob(points, (-27, -2, 20), (4.5, 16, 40)), blob(points, (-27, 0, -8), (6, 27, 20))
     whole = union(union(union(blade, plate, 4), core, 6), buttress, 4)
     groove = np.maximum(np.hypot(outward, across) - _RIDGE - _SHOULDER_GAP, np.abs(turn) * 0.2 - 21)
     return intersection(whole, -groove, 2.5)
@@ -128,9 +128,9 @@ def _humerus(points: Floats) -> Floats:
     turn, outward, across = _screw(points)
     head = intersection(np.hypot(outward, across) - _RIDGE, (np.abs(turn) - 46) * 0.25, 4)
     # The two ends are broad in different planes, as in a sprawler's humerus.
-    flare = np.minimum(*(_rod(points, (2, y, 0.39 * y), (26, 0, 0), 3.4, 3.8) for y in (-7, 7)))
-    shaft = union(flare, _rod(points, (4, 0, 0), (50, 0, 0), 3.6, 4.2), 4)
-    return union(union(shaft, _blob(points, (58, 0, 0), (12, 5.5, 14)), 7), head, 2)
+    flare = np.minimum(*(rod(points, (2, y, 0.39 * y), (26, 0, 0), 3.4, 3.8) for y in (-7, 7)))
+    shaft = union(flare, rod(points, (4, 0, 0), (50, 0, 0), 3.6, 4.2), 4)
+    return union(union(shaft, blob(points, (58, 0, 0), (12, 5.5, 14)), 7), head, 2)
 
 
 HIP = Pair(

@@ -9,6 +9,7 @@ import bpy
 import numpy as np
 
 from ..._api.guidance import Guide, guide
+from ..._joints.conventions import FOLDED_KINDS
 from ..._stride.seats import Seats
 from ..host import fields, file_state, tasks
 from .display import CondyleDisplay
@@ -73,8 +74,8 @@ def range_text(found: Guide | None, axis: int, state: JointState) -> str:
     """The range that passes along one of the six values, in a few words. It is rounded inward."""
     if found is None:
         return "…"
-    # An ankle's slider runs from 0 to 360.
-    turns = found.pose[0] // 360 * 360 * (axis == 0 and state.joint.kind == "ankle")
+    # An ankle's or a knee's slider runs from 0 to 360.
+    turns = found.pose[0] // 360 * 360 * (axis == 0 and state.joint.kind in FOLDED_KINDS)
     digits = 0 if axis < 3 else max(2 - math.floor(math.log10(np.abs(state.joint.prism.bounds).max() or 1)), 0) + 1
     low, high = (found.ranges[axis] - turns) * 10**digits
     low, high = np.array([np.ceil(low - 1e-6), np.floor(high + 1e-6)]) / 10**digits

@@ -11,6 +11,7 @@ from scipy.spatial import cKDTree
 from ..._arrays import Floats, dot
 from ..._errors import CondyleError, warn
 from ..._geometry.mesh import joined
+from ..._joints.conventions import FOLDED_KINDS, straight_fe
 from ..._joints.pose import configurations_of, matrices, nearest_rigid, wrapped
 from ..host import keys, meshes, saving
 from . import armatures, building, frames, joints, records
@@ -100,15 +101,15 @@ def build_rig(chosen: Sequence[CondyleJoint]) -> Any:
     before = [configuration_of(record) for record in chain]
     armature = building.build(chain)
     for record, configuration in zip(chain, before, strict=True):
-        # An ankle is straight at 180°, so its flexion runs from 0 to 360.
-        configuration[0] += 360 * (record.kind == "ankle" and configuration[0] < -90)
+        # An ankle or a knee is straight at 180°, so its flexion runs from 0 to 360.
+        configuration[0] += 360 * (record.kind in FOLDED_KINDS and configuration[0] < -90)
         _write(record, configuration)
     return armature
 
 
 def straight(record: CondyleJoint) -> Floats:
     """The rotation at which the limb is straight."""
-    return np.array([180.0 if record.kind == "ankle" else 0.0, 0, 0])
+    return np.array([straight_fe(record.kind), 0, 0])
 
 
 def best_configuration(record: CondyleJoint, rotation: Floats) -> Floats | None:

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from ..._errors import CondyleError
-from ..._joints.conventions import distal_sign
+from ..._joints.conventions import FOLDED_KINDS, LEFTWARD_KINDS, distal_sign
 from ..._joints.pose import DEGREES_OF_FREEDOM
 from ..host import base, tasks, widgets
 from . import armatures, display, frames, guides, joints, live, pose, readout, records, ui
@@ -22,16 +22,22 @@ _CALIBRATIONS = {
 
 def meanings(record: CondyleJoint) -> tuple[str, ...]:
     """What a positive value of each degree of freedom does to the distal bone."""
-    if record.kind not in ("ankle", "mtp", "ip", "ungual"):
+    if record.kind not in ("hip", "knee", "ankle", "mtp", "ip", "ungual"):
         return "about Z", "about Y", "about X", "along X", "along Y", "along Z"
-    ankle, forward = record.kind == "ankle", distal_sign(record.kind, record.side, "distal") > 0
+    leftward, right = record.kind in LEFTWARD_KINDS, distal_sign(record.kind, record.side, "distal") > 0
+    # On a right limb, then on a left one. A hip's translations are along the pelvis's axes.
+    x, y = {
+        "hip": (("cranial", "caudal"), ("ventral", "dorsal")),
+        "knee": (("distal", "proximal"), ("cranial", "caudal")),
+        "ankle": (("distal", "proximal"), ("plantar", "dorsal")),
+    }.get(record.kind, (("distal", "proximal"), ("dorsal", "plantar")))
     return (
-        "extension" if ankle else "dorsiflexion",
-        "abduction" if ankle else "adduction",
+        "extension" if record.kind in ("hip", "knee", "ankle") else "dorsiflexion",
+        "abduction" if leftward else "adduction",
         "external",
-        "distal" if forward else "proximal",
-        "dorsal" if forward != ankle else "plantar",
-        "animal’s left" if ankle else "animal’s right",
+        x[not right],
+        y[not right],
+        "animal’s left" if leftward else "animal’s right",
     )
 
 
@@ -95,7 +101,7 @@ def _draw_sliders(layout: Any, scene: Any, record: CondyleJoint, state: live.Joi
     texts = [f"{name}  (+ {meaning})" for name, meaning in zip(DEGREES_OF_FREEDOM, meanings(record), strict=True)]
     angles, lengths = layout.column(align=True), layout.column(align=True)
     offered, found = guides.is_offered(scene, state), guides.shown(scene, record, state)
-    for index, name in enumerate(("fe_ankle" if record.kind == "ankle" else "fe", "abad", "lar")):
+    for index, name in enumerate(("fe_ankle" if record.kind in FOLDED_KINDS else "fe", "abad", "lar")):
         for column, axis, field, options in (
             (angles, index, name, {"slider": True}),
             (lengths, 3 + index, translation, {"index": index}),

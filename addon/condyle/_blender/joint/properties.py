@@ -11,17 +11,19 @@ import bpy
 from ..._limits import MAX_RAYS
 from ..host import fields, file_state
 
-# A joint has the first format unless it has even rays or a bone that is a vertex group, which that format ignores.
+# A joint has the first format unless it has even rays, a bone that is a vertex group, or a kind that it lacks.
 FIRST_VERSION, VERSION = 1, 2
 ROLES = ("proximal", "distal")
 UNITS = ("um", "mm", "cm", "m")
 KINDS = [
+    ("hip", "Hip", "Pelvis and femur, with one pair of patches. The femur points ventrally at fe = 90°", 8),
+    ("knee", "Knee", "Straight at fe = 180°", 9),
     ("ankle", "Ankle", "Straight at fe = 180°", 0),
     ("mtp", "MTP", "Metatarsophalangeal joint", 1),
     ("ip", "IP", "Interphalangeal joint", 2),
     ("ungual", "Ungual", "The joint of a claw", 3),
     ("hinge", "Hinge", "Any other hinge", 4),
-    ("ball", "Ball and Socket", "One pair of patches, such as a hip", 5),
+    ("ball", "Ball and Socket", "Any other ball joint, with one pair of patches", 5),
     ("saddle", "Saddle", "One pair of patches, such as a screw-shaped shoulder", 6),
     ("planar", "Planar", "One pair of nearly flat patches", 7),
 ]
@@ -58,7 +60,8 @@ def _mesh_pointer(name: str, description: str) -> Any:
 
 def _note_version(record: "CondyleJoint") -> None:
     if record.version <= VERSION:
-        record.version = VERSION if record.rays or record.proximal.group or record.distal.group else FIRST_VERSION
+        newer = record.rays or record.proximal.group or record.distal.group or record.kind in ("hip", "knee")
+        record.version = VERSION if newer else FIRST_VERSION
 
 
 def _group_chosen(bone: "CondyleBone", _context: Any) -> None:
@@ -91,7 +94,7 @@ class CondyleJoint(fields.Group):
     attached_as, overridable = "Object.condyle_joint", True
     version = fields.integer(options={"HIDDEN"})
     key = fields.text(options={"HIDDEN"})
-    kind = fields.choice("Kind", items=KINDS, default="mtp")
+    kind = fields.choice("Kind", items=KINDS, default="mtp", update=lambda record, _: _note_version(record))
     side = fields.choice("Side", items=SIDES)
     unit = unit_field()
     one_patch = fields.flag("One Patch per Bone", "The hinge has one pair of surfaces")

@@ -14,6 +14,7 @@ import numpy as np
 
 from ..._arrays import Floats
 from ..._errors import CondyleError
+from ..._joints.conventions import FOLDED_KINDS
 from ..._joints.pose import ANGLES, wrapped
 from ..._joints.prism import Prism
 from ..._limits import MAX_STEPS
@@ -75,7 +76,7 @@ def _configuration(record: CondyleJoint) -> Floats:
 
 def _set(record: CondyleJoint, part: int | slice, value: Any) -> None:
     configuration = pose.configuration_of(record, UNEVALUATED)
-    if part == 0 and record.kind == "ankle" and keys.curves_of(armatures.required_controls(record).rig):
+    if part == 0 and record.kind in FOLDED_KINDS and keys.curves_of(armatures.required_controls(record).rig):
         # The turn nearest to the present one, so that a key set after it does not spin the bone round.
         value = configuration[0] + wrapped(value - configuration[0])
     configuration[part] = value
@@ -87,7 +88,7 @@ def _angle(index: int, description: str, low: float) -> float:
 
     def get(record: CondyleJoint) -> float:
         angle = float(_configuration(record)[index])
-        return angle % 360 if low == 0 or (index == 0 and record.kind == "ankle" and angle < -180) else angle
+        return angle % 360 if low == 0 or (index == 0 and record.kind in FOLDED_KINDS and angle < -180) else angle
 
     ends = {"soft_min": low, "soft_max": -low or 360}
     view = _view(get, lambda record, value: _set(record, index, value), 0.0)
@@ -104,7 +105,7 @@ def _translation(name: str) -> list[float]:
 class CondyleSliders(fields.Group):
     attached_as = "Object.condyle_pose"
     fe = _angle(0, "Flexion-extension, in degrees about the fixed Z", -180)
-    # An ankle is straight at 180°, which belongs in the middle of its slider.
+    # An ankle or a knee is straight at 180°, which belongs in the middle of its slider.
     fe_ankle = _angle(0, "Flexion-extension, in degrees about the fixed Z", 0)
     abad = _angle(1, "Abduction-adduction, in degrees", -90)
     lar = _angle(2, "Long-axis rotation, in degrees about the mobile X", -180)

@@ -31,6 +31,9 @@ def show_joint(record: CondyleJoint) -> None:
     size = max(patch.size for patch in joints.patches_of(record, proximal, depsgraph).values())
     distal_x, dorsal_y = (distal_sign(record.kind, record.side, role) for role in ROLES)
     toward = proximal.world_frame[:3, :3] @ (_OBLIQUE * [distal_x, dorsal_y, distal_x * dorsal_y])
+    if record.kind == "hip":
+        # The pelvis would hide a left hip from the right.
+        toward = proximal.world_frame[:3, :3] @ (_OBLIQUE * [distal_x, 0, -distal_x])
     right = unit(np.cross([0, 0, 1.0] if abs(toward[2]) < _STEEP else [0, 1.0, 0], toward))
     centre = (proximal.world_frame[:3, 3] + distal.world_frame[:3, 3]) / 2
     # A little to the right of the joint, as the sidebar covers that side.

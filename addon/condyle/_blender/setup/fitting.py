@@ -207,7 +207,20 @@ def _rigged(record: CondyleJoint) -> bool:
 
 
 def _anatomy(record: CondyleJoint, bone: PlacedBone, frame: Floats | None, depsgraph: Any) -> Anatomy:
-    return Anatomy(bone.mesh, joints.patches_of(record, bone, depsgraph), far_patches(record, bone.role), frame)
+    earlier = None
+    with suppress(CondyleError):
+        earlier = bone.framing.rigid
+    far = far_patches(record, bone.role) or _femoral_head(record, bone, depsgraph)
+    return Anatomy(bone.mesh, joints.patches_of(record, bone, depsgraph), far, frame, earlier)
+
+
+def _femoral_head(record: CondyleJoint, bone: PlacedBone, depsgraph: Any) -> dict[str, Mesh]:
+    """For the femur of a knee, its patch at the hip, if it has one."""
+    for other in records.in_scene(bpy.context.scene) if (record.kind, bone.role) == ("knee", "proximal") else ():
+        with suppress(CondyleError):
+            if other.kind == "hip" and other.distal.identity == record.proximal.identity:
+                return joints.patches_of(other, frames.placed(other, "distal", depsgraph), depsgraph)
+    return {}
 
 
 def far_patches(record: CondyleJoint, role: str, *, sure: bool = False) -> dict[str, Mesh]:

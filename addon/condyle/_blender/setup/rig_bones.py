@@ -1,6 +1,7 @@
 """From the scene's scans to rigged joints: the work is read from the scene, and its joints are put into it."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
 import bpy
@@ -38,6 +39,9 @@ def start(scene: Any) -> str | None:
             parent = objects.index(each.parent)
             links.append(Link(parent, index, "", end=stretches[parent] @ each.end if any(each.end) else None))
     first = next(index for index, each in enumerate(listed) if any(each.dorsal) and not (apart and each.parent))
+    if settings.first_kind == "hip" and settings.midline and settings.midline.users_collection:
+        plane = np.linalg.inv(placements[first]) @ meshes.world_matrix(settings.midline, depsgraph)
+        scans[first] = replace(scans[first], midsagittal=[plane[:3, 3], np.cross(plane[:3, 0], plane[:3, 1])])
     choices = settings.first_kind, settings.claws, settings.side, settings.unit, settings.smooth
     work, uids = RiggingBones(scans, None if apart else placements, links, first, *choices), _uids(scene)
 

@@ -86,8 +86,12 @@ class CONDYLE_OT_orient_scans(Pointing):
         return CondyleScans.of(context.scene).objects()
 
     def prompt(self, context: Any) -> str:
+        hip = CondyleScans.of(context.scene).first_kind == "hip"
         if CondyleScans.of(context.scene).lie == "placed":
-            return "Click the dorsal side of the shaft of the most proximal bone. Esc cancels"
+            spot = "the top of the pelvis" if hip else "the dorsal side of the shaft of the most proximal bone"
+            return f"Click {spot}. Esc cancels"
+        if hip and self.above is None:
+            return "Click the top of the pelvis" if self.end else "Click the caudal end of the pelvis. Esc cancels"
         if self.end:
             return f"Click the dorsal side of the shaft of {self.end.obj.name}"
         if self.above is None:
@@ -112,7 +116,9 @@ class CONDYLE_OT_orient_scans(Pointing):
                 self.report({"WARNING"}, widgets.sentence(error))
                 return False
             if self.above:
-                scan.parent, scan.end = self.above.obj, self.above.point.tolist()
+                # The click on a pelvis was on its caudal end, and not on the socket.
+                pelvis = settings.first_kind == "hip" and not settings.scan_of(self.above.obj).parent
+                scan.parent, scan.end = self.above.obj, [0, 0, 0] if pelvis else self.above.point.tolist()
             self.above, self.end = self.end, None
         elif any(scan.dorsal):
             self.above, self.end = hit, None
@@ -176,6 +182,8 @@ def _draw_choices(context: Any, layout: Any, settings: CondyleScans, again: bool
             row.prop_enum(settings, name, value)
     column = widgets.form(layout, settings, "unit", "first_kind", "smooth")
     column.prop(settings, "claws", text="Claws")
+    if settings.first_kind == "hip":
+        column.prop(settings, "midline")
     layout.operator(
         "condyle.orient_scans",
         text="Point Out Dorsal" if settings.lie == "placed" else "Point Out Each Bone",

@@ -57,6 +57,9 @@ class CondyleScans(fields.Group):
     side = fields.choice("Side", items=[*SIDES, ("unset", "Not Chosen", "", 2)], default="unset")
     unit = unit_field()
     first_kind = fields.choice("First Joint", "The kind of the most proximal joint", items=KINDS, default="mtp")
+    midline = fields.pointer(
+        bpy.types.Object, "Midline", "For half a pelvis: an empty or a plane whose X and Y span the midsagittal plane"
+    )
     claws = fields.flag("Toes End in Claws", "The last joint of each toe is an ungual's", default=True)
     smooth = fields.integer("Smooth", "Passes of smoothing", default=DEFAULT_SMOOTH, min=0, max=1000)
 

@@ -25,13 +25,24 @@ def add(commands: Commands) -> None:
     parser.add_argument("meshes", metavar="MESH", type=Path, nargs="+", help="the scans, the most proximal bone first")
     parser.add_argument("-o", "--output", metavar="DIR", type=Path, required=True, help="gets a folder for each joint")
     parser.add_argument(
-        "--kind", nargs="+", action="extend", required=True, help="one for each joint, as in mtp ip ungual"
+        "--kind",
+        nargs="+",
+        action="extend",
+        required=True,
+        help="one for each joint, as in hip knee ankle mtp ip ungual",
     )
     parser.add_argument("--side", required=True, help="right or left")
     parser.add_argument("--unit", required=True, help="the meshes' unit: um, mm, cm, in or m")
     parser.add_argument("--dorsal", action="append", required=True, **point, help="roughly; on a leg bone, cranial")
-    parser.add_argument("--distal", action="append", **point, help="roughly, along the bone")
+    parser.add_argument("--distal", action="append", **point, help="roughly, along the bone; on a pelvis, caudal")
     parser.add_argument("--end", **point, help="a point on the first bone's trochlea, if it has several")
+    parser.add_argument(
+        "--midsagittal",
+        nargs=6,
+        type=float,
+        metavar=("X", "Y", "Z", "NX", "NY", "NZ"),
+        help="for half a pelvis: a point on the body's midsagittal plane, and its normal",
+    )
     parser.add_argument(
         "--name", nargs="+", action="extend", help="one for each joint; default: its distal bone and kind"
     )
@@ -47,7 +58,7 @@ def _run(args: argparse.Namespace) -> int:
     from ..._api.rigs import rig
     from ..._rigging.review import NO_PROOF
 
-    keys = "kind", "side", "unit", "dorsal", "distal", "end", "name", "smooth", "overwrite"
+    keys = "kind", "side", "unit", "dorsal", "distal", "end", "midsagittal", "name", "smooth", "overwrite"
     rigs = rig(args.meshes, args.output, **{key: getattr(args, key) for key in keys})
     if args.json:
         rows = [

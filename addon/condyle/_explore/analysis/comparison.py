@@ -8,6 +8,7 @@ import numpy as np
 
 from ..._arrays import Flags, Floats, Ints
 from ..._errors import CondyleError, warn
+from ..._joints.conventions import straight_fe
 from ..result import HIGH_SCORE, Result
 from .regions import check_threshold
 
@@ -106,8 +107,11 @@ def compare(first: Result, second: Result, threshold: float = HIGH_SCORE) -> Com
     _, *rows = np.intersect1d(keys[0], keys[1], return_indices=True)
     if not len(rows[0]):
         raise CondyleError("these sweeps have no rotation in common; sweep both with the same step and ranges")
-    if (first.kind == "ankle") != (second.kind == "ankle"):
-        warn("an ankle is straight at fe = 180 and other joints at 0, so these two maps do not line up")
+    if (straight := straight_fe(first.kind)) != straight_fe(second.kind):
+        warn(
+            f"the {first.kind} joint is straight at fe = {straight:g} and the {second.kind} joint at "
+            f"{straight_fe(second.kind):g}, so these two maps do not line up"
+        )
     if first.grid and second.grid and first.grid.axes != second.grid.axes:
         warn(f"these sweeps have different grids; only the {len(rows[0]):,} rotations in both are compared")
     cell = np.maximum(first.cell[rows[0]], second.cell[rows[1]])

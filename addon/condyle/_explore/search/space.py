@@ -14,6 +14,7 @@ import numpy as np
 from ..._arrays import Flags, Floats, Ints
 from ..._errors import CondyleError
 from ..._geometry.mesh import joined
+from ..._joints.conventions import straight_fe
 from ..._joints.joint import Joint
 from ..._joints.pose import ANGLES, DEGREES_OF_FREEDOM, TRANSLATIONS, wrapped
 from ..grid import Grid
@@ -107,7 +108,7 @@ def space_of(joint: Joint, bounds: Mapping[str, Sequence[float] | None]) -> Spac
     if (low == high).all():
         raise CondyleError("the bounds hold all six degrees of freedom fixed, which leaves nothing to search")
     lever = joined(*joint.in_frames[1].patches).size / 2
-    straight = np.r_[180.0 * (joint.kind == "ankle"), 0, 0, joint.prism.bounds.mean(axis=0)]
+    straight = np.r_[straight_fe(joint.kind), 0, 0, joint.prism.bounds.mean(axis=0)]
     return Space(low, high, np.repeat([1, math.degrees(1 / lever)], 3), straight)
 
 

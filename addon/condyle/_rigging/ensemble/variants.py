@@ -103,7 +103,7 @@ def _frame_moves(rigs: Sequence[Joint]) -> dict[str, dict[str, float]] | None:
     """The largest angle and shift from the frames fitted to the first rig to those fitted to another."""
     try:
         with _quietly():
-            bones = [[Anatomy(bone.mesh, bone.patches) for bone in (rig.proximal, rig.distal)] for rig in rigs]
+            bones = [[Anatomy(b.mesh, b.patches, earlier=b.frame) for b in (rig.proximal, rig.distal)] for rig in rigs]
             fits = [fit_frames(rigs[0].kind, rigs[0].side, proximal, distal) for proximal, distal in bones]
     except CondyleError:
         return None

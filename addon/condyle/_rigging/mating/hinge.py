@@ -52,33 +52,33 @@ def mate(proximal: End, distal: End) -> Mating:
     head, base = (distal, proximal) if convex else (proximal, distal)
     trochlea, irregular = find_trochlea(head, 1.4 * max(head.width, base.width))
     condyles = _condyles(trochlea, head.cloud, head.face, 1.5 if irregular else 1)
-    span = _span(trochlea.polar(head.cloud.points)[0], head.cloud.areas * (condyles > 0.5))
+    span = span_of(trochlea.polar(head.cloud.points)[0], head.cloud.areas * (condyles > 0.5))
     socket = dock(trochlea, span, base, held=irregular)
     cotyles, heights = _cotyles(socket, span, base.cloud)
-    covered = _span(heights, base.cloud.areas * (cotyles > 0.5))
+    covered = span_of(heights, base.cloud.areas * (cotyles > 0.5))
     groove, width = _groove(trochlea, covered), covered[1] - covered[0]
     along = trochlea.polar(head.mesh.triangles.mean(axis=1))[0]
-    on_head = _faces(head, condyles) & (np.abs(along - np.mean(covered)) < 0.65 * width)
+    on_head = faces_of(head, condyles) & (np.abs(along - np.mean(covered)) < 0.65 * width)
     aim = socket.polar(base.mesh.triangles.mean(axis=1))[0] - groove
-    on_base = _faces(base, cotyles) & (np.abs(aim) > _RIDGE / 2 * width)
-    patches = _halves(head.mesh, on_head, along - groove), _halves(base.mesh, on_base, aim)
-    turns = _angle(trochlea.axis, head.medial), _angle(socket.axis, base.medial)
+    on_base = faces_of(base, cotyles) & (np.abs(aim) > _RIDGE / 2 * width)
+    patches = halves_of(head.mesh, on_head, along - groove), halves_of(base.mesh, on_base, aim)
+    turns = angle_between(trochlea.axis, head.medial), angle_between(socket.axis, base.medial)
     looking = unit(base.cloud.areas * (cotyles > 0.5) @ base.cloud.normals)
     facing = (looking @ base.outward > _AWAY) * float(
         base.cloud.areas @ (cotyles > 0.5) / (base.cloud.areas @ base.face)
     )
-    frames = _frame(trochlea, head.cloud.mean(condyles > 0.5)), _frame(socket, base.cloud.mean(cotyles > 0.5))
+    frames = frame_on(trochlea, head.cloud.mean(condyles > 0.5)), frame_on(socket, base.cloud.mean(cotyles > 0.5))
     docked = frames[convex] @ np.linalg.inv(frames[1 - convex])
     if convex:
         return Mating(patches[::-1], (socket, trochlea), convex, docked, turns[::-1], irregular, facing)
     return Mating(patches, (trochlea, socket), convex, docked, turns, irregular, facing)
 
 
-def _angle(first: Floats, second: Floats) -> float:
+def angle_between(first: Floats, second: Floats) -> float:
     return float(np.degrees(np.arccos(np.clip(first @ second, -1, 1))))
 
 
-def _frame(trochlea: Trochlea, point: Floats) -> Floats:
+def frame_on(trochlea: Trochlea, point: Floats) -> Floats:
     """A 4×4 frame with Z along the axis, and X towards the point."""
     towards = trochlea.polar(point[None])[2][0]
     return np.r_[np.c_[towards, np.cross(trochlea.axis, towards), trochlea.axis, trochlea.centre], [[0, 0, 0, 1]]]
@@ -89,7 +89,7 @@ def convex_one(proximal: End, distal: End) -> int:
     return int(distal.curvature > max(1.3 * proximal.curvature, 0))
 
 
-def _span(heights: Floats, areas: Floats) -> tuple[float, float]:
+def span_of(heights: Floats, areas: Floats) -> tuple[float, float]:
     if not areas.any():
         raise CondyleError("the two ends have no surfaces that face each other as a hinge's do")
     low, high = quantiles(heights[areas > 0], areas[areas > 0], (0.03, 0.97))
@@ -100,7 +100,7 @@ def _condyles(trochlea: Trochlea, cloud: Cloud, seed: Flags, slack: float) -> Fl
     """For each point, a value that is above a half on the condyles. `slack` widens the tolerances."""
     misfits = trochlea.misfits(cloud) / slack
     # A trochlea is wider at some angles than at others, and there its edge stands proud of the profile.
-    low, high = _span(trochlea.polar(cloud.points)[0], cloud.areas * cloud.piece_at(misfits < FITS, seed + 1e-9))
+    low, high = span_of(trochlea.polar(cloud.points)[0], cloud.areas * cloud.piece_at(misfits < FITS, seed + 1e-9))
     misfits = np.minimum(
         misfits, trochlea.squared_off(low + _EDGE * (high - low), high - _EDGE * (high - low)).misfits(cloud) / slack
     )
@@ -141,11 +141,11 @@ def _groove(trochlea: Trochlea, span: tuple[float, float]) -> float:
     return float((weights @ heights + 4 * np.mean(span)) / (weights.sum() + 4))
 
 
-def _faces(end: End, values: Floats) -> Flags:
+def faces_of(end: End, values: Floats) -> Flags:
     return end.cloud.at(values, end.mesh.triangles.mean(axis=1), end.mesh.face_normals) > 0.5
 
 
-def _halves(mesh: Mesh, faces: Flags, medially: Floats) -> dict[str, Ints]:
+def halves_of(mesh: Mesh, faces: Flags, medially: Floats) -> dict[str, Ints]:
     sides = {"medial": medially > 0, "lateral": medially <= 0}
     halves: dict[str, Ints] = {name: np.flatnonzero(faces & side) for name, side in sides.items()}
     if min(map(len, halves.values())) < _LEAST_FACES:
