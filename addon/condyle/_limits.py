@@ -9,6 +9,9 @@ MAX_MESH_BYTES = 6_000_000_000
 MAX_PATCH_FACES = 1_000_000
 # Even rays from one patch. Placing each takes a pass over the patch's faces.
 MAX_RAYS = 20_000
+# A detailed model of the knee has some 100 bundles.
+MAX_LIGAMENTS = 500
+MAX_OTHER_BONES = 100
 
 # All of pose space at 1° is 23,328,000 rotations, and about 2.5 GB of rows.
 MAX_ROTATIONS = 25_000_000

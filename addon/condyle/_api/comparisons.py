@@ -88,11 +88,11 @@ def compared(given: Sequence[Result | File], files: ComparisonFiles, *, align: b
 
 
 def sensitivity(
-    runner: Runner, joint: Joint, first: Path, variation: str, output: Path, files: ComparisonFiles
+    runner: Runner, joint: Joint, first: Path, variation: str, output: Path, files: ComparisonFiles, **gap: float
 ) -> Comparison:
     """Repeat the sweep in `first` on its own engine with one choice changed, into `output`, and compare the two."""
     check_outputs([output, checkpoint_path(output), files.figure, files.table], [first, *joint.sources])
     baseline = load_result(first)
     with replace(runner, engine=baseline.engine) as running:
-        result = running.run(*varied(joint, baseline, variation), output)
+        result = running.run(*varied(joint, baseline, variation, gap), output)
     return files.write(on_its_own_scale(baseline), result)

@@ -20,7 +20,7 @@ from .inputs import File, path_from, result_from
 
 SEARCH_VIEWS = ("convergence", "coupling")
 VIEWS = ("all", "3d", "fe-lar", "fe-abad", *SEARCH_VIEWS)
-COLOURS = ("score", "viability")
+COLOURS = ("score", "viability", "limits")
 
 
 def plot(
@@ -40,12 +40,13 @@ def plot(
 
     poses: measured poses to draw over it: a table of angles, or what `motion` returned.
     view: "3d", "fe-lar", "fe-abad", or "all" of them; for a search also "convergence" or "coupling".
-    colour: by "score" or by "viability".
+    colour: by "score" or by "viability"; or by "limits", for what each limit of soft tissue removes.
     high_only: draw only what scores `threshold` and up. cosine: draw fe as fe·cos(abad).
     against: a second sweep; the figure is then that one's difference from `result`.
     """
     from .._figures import style
     from .._figures.maps import map_figure
+    from .._figures.removals import removal_figure
 
     style.format_of(Path(output))
     check_outputs([output], [result, poses, against])
@@ -65,6 +66,11 @@ def plot(
         if poses is not None or cosine or colour != "score":
             raise CondyleError(f"a {view} plot takes no poses, colour or cosine correction")
         style.save(Path(output), partial(_search_figure, result, view, threshold, high_only), dpi)
+        return
+    if colour == "limits":
+        if poses is not None or high_only:
+            raise CondyleError("a map of limits shows no poses and no scores")
+        style.save(Path(output), partial(removal_figure, PoseMap(result, cosine=cosine), view), dpi)
         return
     pose_map = PoseMap(result, _rotations(poses), colour, threshold, cosine)
     if cosine and pose_map.flexion_alone:

@@ -9,6 +9,7 @@ from .._errors import warn
 from .._explore.analysis.coupling import Coupling, coupling_of
 from .._explore.analysis.diagnostics import cautions_of, describe_agreement, describe_stop
 from .._explore.analysis.regions import check_threshold
+from .._explore.analysis.removal import removals_of
 from .._explore.analysis.summary import Extent, extents_of, numbers_of
 from .._explore.result import Result
 from .._files.atomic import check_outputs
@@ -16,6 +17,8 @@ from .._files.motion.pose_export import write_maya, write_romfinder, write_score
 from .._files.result_file import load_result
 from .._files.tables.table import write_table
 from .._joints.pose import DEGREES_OF_FREEDOM
+
+_NAMED_LIMITS = 4
 
 
 def summary_of(result: Result, path: Path) -> dict[str, Any]:
@@ -37,7 +40,7 @@ def summary_of(result: Result, path: Path) -> dict[str, Any]:
         "provisional": result.provisional,
         "agreement": result.notes.get("agreement"),
         "cautions": cautions_of(result),
-    }
+    } | ({"limits": removals.numbers()} if (removals := removals_of(result)) else {})
 
 
 def sentences_of(summary: dict[str, Any]) -> list[str]:
@@ -48,6 +51,11 @@ def sentences_of(summary: dict[str, Any]) -> list[str]:
     lines = [counts.format(**summary)]
     if searched:
         lines.append(describe_stop(summary["stopped"]))
+    if limits := summary.get("limits"):
+        most = ", ".join(f"{each['name']} {each['share']:.1%}" for each in limits["removed"][:_NAMED_LIMITS])
+        lines.append(
+            f"Soft tissue leaves {limits['with_limits']['share']:.1%} of what the bones allow. Removed: {most}"
+        )
     if summary["best"]:
         lines.append("Best raw {raw:.5f} at fe {fe:g}, abad {abad:g}, lar {lar:g}".format(**summary["best"]))
     if summary["max_raw"]:

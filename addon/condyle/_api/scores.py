@@ -1,14 +1,16 @@
 """Scoring given poses."""
 
+from itertools import compress
 from pathlib import Path
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from .._arrays import Floats
+from .._arrays import Flags, Floats
 from .._engines import create_engine
 from .._engines.protocol import Engine
 from .._errors import CondyleError, warn
+from .._explore.analysis.removal import unsatisfied
 from .._files.atomic import check_outputs
 from .._files.motion.poses import read_poses
 from .._files.tables.table import write_table
@@ -24,18 +26,44 @@ def score(joint: Joint | File, poses: ArrayLike, *, engine: str = "compiled", ig
     A row of NaN is a missing pose, and has no scores. With `ignore_collision`, configurations that are not viable
     get scores too. Preparing the joint takes seconds, so pass all poses in one call.
     """
-    joint, rows = joint_from(joint), pose_rows(poses)
+    return _scored(joint_from(joint), pose_rows(poses), engine, ignore_collision)[0]
+
+
+def _scored(joint: Joint, rows: Floats, engine: str, ignore_collision: bool) -> tuple[Scores, Engine]:
     present, translated = ~np.isnan(rows[:, 0]), ~np.isnan(rows[:, 3])
     if ignore_collision and (present & ~translated).any():
         raise CondyleError("ignoring collisions needs tx, ty and tz: the best translation is always a viable one")
-    scores = score_rows(create_engine(joint, engine), rows, ignore_collision)
+    scorer = create_engine(joint, engine)
+    scores = score_rows(scorer, rows, ignore_collision)
     if outside := int((~joint.prism.contains(rows[translated, 3:])).sum()):
         warn(f"{joint.name}: poses outside the prism: {outside}. The score hardly sees a gap, so theirs may mislead")
     if joint.calibration and joint.max_raw is None:
         warn(f"{joint.name}: the calibration is stale, as the joint has changed since: only raw scores are given")
     elif joint.calibration and joint.calibration.provisional:
         warn(f"{joint.name}: scores are provisional: the calibration comes from a sweep of part of pose space")
-    return scores
+    return scores, scorer
+
+
+def forbidding(scorer: Engine, rows: Floats) -> Flags:
+    """(n, 1 + limits): whether the bones and each limit forbid each of (n, 6) rows, or every translation of one."""
+    found, translated = np.zeros((len(rows), 1 + len(scorer.joint.limits)), dtype=bool), ~np.isnan(rows[:, 3])
+    verdicts = scorer.verdicts(rows[translated])
+    found[translated] = np.c_[verdicts.collides, verdicts.broken]
+    found[~translated] = scorer.removers(rows[~translated, :3])
+    return found
+
+
+def _reasons(scorer: Engine, rows: Floats, scores: Scores) -> list[str]:
+    """For each row, the names of all that forbids it. It warns if the limits leave none of the rows viable."""
+    joint, forbidden = scorer.joint, ~np.isnan(rows[:, 0]) & ~scores.viable
+    names, reasons = ["bones", *(limit.name for limit in joint.limits)], [""] * len(rows)
+    found = forbidding(scorer, rows[forbidden])
+    for row, own in zip(np.flatnonzero(forbidden), found, strict=True):
+        reasons[row] = "; ".join(compress(names, own)) or "several together"
+    if not scores.viable.any() and not found[:, 0].all():
+        cause = unsatisfied(joint.limits, found[~found[:, 0], 1:], joint.unit)
+        warn(f"{joint.name}: none of these poses is viable: {cause}")
+    return reasons
 
 
 def score_rows(scorer: Engine, rows: Floats, ignore_collision: bool) -> Scores:
@@ -59,7 +87,8 @@ def score_table(joint: Joint, table: Path, output: Path, *, engine: str, ignore_
     poses = read_poses(table, unit=joint.unit, turning=joint.turning, any_frames=True)
     if poses.given < 3:
         raise CondyleError(f"{table} has no columns `abad` and `lar`; `condyle report` takes flexion alone")
-    scores = score(joint, poses.configurations, engine=engine, ignore_collision=ignore_collision)
+    rows = pose_rows(poses.configurations)
+    scores, scorer = _scored(joint, rows, engine, ignore_collision)
     translations = scores.configurations[:, 3:]
     columns = {
         **dict(zip(DEGREES_OF_FREEDOM, scores.configurations.T, strict=True)),
@@ -70,6 +99,8 @@ def score_table(joint: Joint, table: Path, output: Path, *, engine: str, ignore_
         "in_prism": np.where(np.isnan(translations[:, 0]), np.nan, joint.prism.contains(translations)),
         "engine": [scores.engine] * len(scores),
     }
+    if joint.limits:
+        columns["forbidden_by"] = _reasons(scorer, rows, scores)
     write_table(output, columns | ({"frame": poses.frames} if poses.numbered else {}))
     return scores
 

@@ -1,6 +1,6 @@
 """`condyle.sweep`, batches of sweeps, and the changes that a sensitivity run makes to one."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -12,8 +12,11 @@ from .._explore.sweep.plan import REFINE_THRESHOLD, Plan, plan_of
 from .._files.atomic import check_folder
 from .._files.result_file import result_name
 from .._joints.joint import Joint
+from .._joints.tissue import Gap
 from .inputs import File, joint_from
 from .runs import Runner
+
+_LOOSER = 0.25
 
 
 def sweep(
@@ -72,8 +75,14 @@ def batch(
             yield joint, output, error
 
 
-def varied(joint: Joint, baseline: Result, variation: str) -> tuple[Joint, Plan]:
-    """The joint and the plan that repeat the baseline's sweep with the wider "prism" or the other "formula"."""
+def varied(
+    joint: Joint, baseline: Result, variation: str, gap: Mapping[str, float] | None = None
+) -> tuple[Joint, Plan]:
+    """The joint and the plan that repeat the baseline's sweep with the wider "prism", the other "formula" or "gap".
+
+    gap: its new `least` or `most`. Without either, both of the joint's are loosened by a quarter.
+    """
+    check_variation(joint, variation, gap)
     if baseline.method != "sweep":
         raise CondyleError(f"a sensitivity run repeats a sweep, and this result is of a {baseline.method}")
     joint = replace(joint, viability=baseline.viability, formula=baseline.formula, calibration=None)
@@ -83,9 +92,26 @@ def varied(joint: Joint, baseline: Result, variation: str) -> tuple[Joint, Plan]
         )
     if variation == "prism":
         joint = replace(joint, prism=joint.prism.widened())
+    elif variation == "gap":
+        joint = replace(joint, gap=_other_gap(joint.gap, gap))
     else:
         joint = replace(joint, formula="standard" if joint.formula == "alternative" else "alternative")
     return joint, plan_of(baseline.settings)
+
+
+def check_variation(joint: Joint, variation: str | None, gap: Mapping[str, float] | None = None) -> None:
+    if gap and variation != "gap":
+        raise CondyleError(f"a least or a largest gap is for varying the gap, not the {variation}")
+    if variation == "gap" and _other_gap(joint.gap, gap) == joint.gap:
+        raise CondyleError(
+            "that is the joint's own gap" if gap else f"{joint.name} has no least or largest gap to vary"
+        )
+
+
+def _other_gap(own: Gap, given: Mapping[str, float] | None) -> Gap:
+    if given:
+        return replace(own, **given)
+    return Gap(own.least and own.least * (1 - _LOOSER), own.most and own.most * (1 + _LOOSER))
 
 
 def on_its_own_scale(result: Result) -> Result:

@@ -1,8 +1,10 @@
 """What the engines share: the joint laid out for ray casting, and the way from poses to `Scores`."""
 
+import copy
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Self
 
 import numpy as np
 
@@ -13,9 +15,11 @@ from .._geometry.solid import Solid
 from .._joints.joint import Joint
 from .._joints.pose import matrices, prism_matrices, rotation_matrices
 from .._joints.score import HitSum, Scores, gap_of, raw_of, subscores_of
+from .._joints.tissue import check_attachments
 from .grouping import spatial_order
-from .protocol import Rays
+from .protocol import Rays, Verdicts
 from .ray_table import RayTable, build_ray_table
+from .tissue.limits import Tissue, limits_gap, only, straight_lengths, tissue_of, too_wide
 
 _PROBES = 256
 _ROWS_AT_ONCE = 4096
@@ -50,23 +54,92 @@ class BaseEngine(ABC):
         self._ray_counts = np.array([len(pair.origins) for pair in self._pairs], dtype=float)
         self._alternative = joint.formula == "alternative"
         self._rotations_seen = 0
+        self._bones, self._tissue = joint.in_frames, tissue_of(joint, self._fixed, self._mobile)
+
+    def with_limits_of(self, joint: Joint) -> Self:
+        """An engine for a joint that differs from this one's only in its gap and ligaments. It shares all else."""
+        check_attachments([each.name for each in joint.ligaments], joint.attachments, self._bones, joint.unit)
+        other = copy.copy(self)
+        # As `cached_property` would, which saves cleaning the same bones again.
+        vars(joint).setdefault("in_frames", self._bones)
+        other.joint, other._tissue = joint, tissue_of(joint, self._fixed, self._mobile)
+        return other
 
     def viable(self, configurations: Floats) -> Flags:
-        return self._viable(matrices(rows_of_numbers(configurations, 6), turning=self.joint.turning))
+        if self.joint.limits:
+            return self._scored(rows_of_numbers(configurations, 6), cast=limits_gap(self._tissue))[0]
+        return self._clear(matrices(rows_of_numbers(configurations, 6), turning=self.joint.turning))
+
+    def verdicts(self, configurations: Floats) -> Verdicts:
+        placements = matrices(rows_of_numbers(configurations, 6), turning=self.joint.turning)
+        lengths = straight_lengths(self._tissue, placements)
+        for ligament in np.flatnonzero(self._tissue.wraps).tolist():
+            lengths[:, ligament] = self._wrapped(self._tissue, ligament, placements)
+        sums = self._hit_sums(placements) if limits_gap(self._tissue) else self._no_sums(len(placements))
+        return self._verdicts(~self._clear(placements), lengths, sums)
+
+    def removers(self, rotations: Floats) -> Flags:
+        rotations, tissue, count = rows_of_numbers(rotations, 3), self._tissue, len(self.joint.ligaments)
+        turns, prisms = rotation_matrices(rotations), prism_matrices(rotations, turning=self.joint.turning)
+        found = np.zeros((len(rotations), 1 + len(self.joint.limits)), dtype=bool)
+        clear = self._find_any(only(tissue, []), turns, prisms)
+        found[:, 0] = clear < 0
+        # Most ligaments hold at the first translation that the bones allow.
+        placements = matrices(np.c_[rotations, self.joint.prism.translations[clear]], turning=self.joint.turning)
+        for ligament in range(count):
+            alone = only(tissue, [ligament])
+            slack = ~alone.wraps & (straight_lengths(alone, placements)[:, 0] <= alone.max_lengths)
+            rows = ~found[:, 0] & ~slack
+            found[rows, 1 + ligament] = self._find_any(alone, turns[rows], prisms[rows]) < 0
+        for column, limit in reversed(list(enumerate(self.joint.limits, 1))[count:]):
+            rows, alone = ~found.any(axis=1), only(tissue, [], **{limit.kind: getattr(tissue, limit.kind)})
+            found[rows, column] = self._best(alone, rotations[rows], None)[0] < 0
+        return found
 
     def score(self, configurations: Floats, *, ignore_collision: bool = False) -> Scores:
         configurations = rows_of_numbers(configurations, 6)
+        return self._scores(configurations, *self._scored(configurations, cast=True, all_rows=ignore_collision))
+
+    def best(self, rotations: Floats, *, prune: bool | None = None) -> Scores:
+        rotations = rows_of_numbers(rotations, 3)
+        winners, sums = self._best(self._tissue, rotations, prune)
+        translations = np.where(winners[:, None] >= 0, self.joint.prism.translations[winners], np.nan)
+        return self._scores(np.c_[rotations, translations], winners >= 0, sums)
+
+    def rays(self, configuration: Floats) -> Rays:
+        placement = matrices(rows_of_numbers(configuration, 6)[0], turning=self.joint.turning)
+        return self._rays(placement, self._lengths(placement))
+
+    def _scored(self, configurations: Floats, *, cast: bool, all_rows: bool = False) -> tuple[Flags, Floats]:
+        """Viability, and with `cast` the hit sums of the viable rows or of all. A limited gap needs `cast`."""
         viable, sums = np.zeros(len(configurations), dtype=bool), self._no_sums(len(configurations))
         for start in range(0, len(configurations), _ROWS_AT_ONCE):
             part = slice(start, start + _ROWS_AT_ONCE)
             placements = matrices(configurations[part], turning=self.joint.turning)
-            viable[part] = self._viable(placements)
-            wanted = viable[part] | ignore_collision
+            viable[part] = self._allowed(self._tissue, placements)
+            wanted = (viable[part] | all_rows) & cast
             sums[part][wanted] = self._hit_sums(placements[wanted])
-        return self._scores(configurations, viable, sums)
+        viable &= ~np.any(gap_broken(self._tissue, sums), axis=0)
+        sums[~(viable | all_rows)] = np.nan
+        return viable, sums
 
-    def best(self, rotations: Floats, *, prune: bool | None = None) -> Scores:
-        rotations = rows_of_numbers(rotations, 3)
+    def _allowed(self, tissue: Tissue, placements: Floats) -> Flags:
+        """Whether the bones and the ligaments allow each placement. The cheapest tests go first."""
+        allowed = np.asarray((straight_lengths(tissue, placements) <= tissue.max_lengths).all(axis=1))
+        allowed[allowed] = self._clear(placements[allowed])
+        for ligament in np.flatnonzero(tissue.wraps).tolist():
+            allowed[allowed] = self._wrapped(tissue, ligament, placements[allowed]) <= tissue.max_lengths[ligament]
+        return allowed
+
+    def _verdicts(self, collides: Flags, lengths: Floats, sums: Floats) -> Verdicts:
+        """From the ligaments' lengths and the hit sums."""
+        shortest, tissue = sums[..., HitSum.SHORTEST].min(axis=1), self._tissue
+        broken = np.column_stack([lengths > tissue.max_lengths, *gap_broken(tissue, sums)])
+        lengths = np.column_stack([lengths, np.where(np.isinf(shortest), np.nan, shortest), gap_of(sums)])
+        kept = [True] * len(tissue.ends) + [bool(self.joint.gap.least), bool(self.joint.gap.most)]
+        return Verdicts(collides, broken[:, kept], lengths[:, kept])
+
+    def _best(self, tissue: Tissue, rotations: Floats, prune: bool | None) -> tuple[Ints, Floats]:
         self._rotations_seen += len(rotations)
         if prune is None:
             prune = self._rotations_seen >= self._repays_tables
@@ -74,13 +147,8 @@ class BaseEngine(ABC):
         for start in range(0, len(rotations), _ROWS_AT_ONCE):
             part = slice(start, start + _ROWS_AT_ONCE)
             turns = rotation_matrices(rotations[part]), prism_matrices(rotations[part], turning=self.joint.turning)
-            self._find_best(*turns, prune, winners[part], sums[part])
-        translations = np.where(winners[:, None] >= 0, self.joint.prism.translations[winners], np.nan)
-        return self._scores(np.c_[rotations, translations], winners >= 0, sums)
-
-    def rays(self, configuration: Floats) -> Rays:
-        placement = matrices(rows_of_numbers(configuration, 6)[0], turning=self.joint.turning)
-        return self._rays(placement, self._lengths(placement))
+            self._find_best(tissue, *turns, prune, winners[part], sums[part])
+        return winners, sums
 
     def _rays(self, placement: Floats, lengths: Floats) -> Rays:
         source = placement if self.joint.rays_from == "distal" else np.eye(4)
@@ -96,14 +164,25 @@ class BaseEngine(ABC):
         """The length of every ray at one placement, patch after patch; NaN for a miss."""
 
     @abstractmethod
-    def _viable(self, placements: Floats) -> Flags: ...
+    def _clear(self, placements: Floats) -> Flags:
+        """Whether the bones are clear of each other at each placement."""
+
+    @abstractmethod
+    def _wrapped(self, tissue: Tissue, ligament: int, placements: Floats) -> Floats:
+        """The (n,) lengths of a ligament that wraps."""
+
+    @abstractmethod
+    def _find_any(self, tissue: Tissue, turns: Floats, prisms: Floats) -> Ints:
+        """At each rotation, the index of a translation that the bones and the ligaments allow, or -1."""
 
     @abstractmethod
     def _hit_sums(self, placements: Floats) -> Floats:
-        """The (n, patches, 4) hit sums of (n, 4, 4) placements, in the order of `HitSum`."""
+        """The (n, patches, 5) hit sums of (n, 4, 4) placements, in the order of `HitSum`."""
 
     @abstractmethod
-    def _find_best(self, turns: Floats, prisms: Floats, prune: bool, winners: Ints, sums: Floats) -> None:
+    def _find_best(
+        self, tissue: Tissue, turns: Floats, prisms: Floats, prune: bool, winners: Ints, sums: Floats
+    ) -> None:
         """Fills in the index and the hit sums of the best translation at each rotation that has a viable one."""
 
     def _no_sums(self, count: int) -> Floats:
@@ -130,6 +209,12 @@ class BaseEngine(ABC):
         distance = np.linalg.norm(vertices, axis=1)
         patches = max(np.linalg.norm(patch.vertices, axis=1).max() for patch in self.joint.in_frames[1].patches)
         return np.concatenate([_spread(vertices[distance <= max(1.2 * patches, distance.min())]), _spread(vertices)])
+
+
+def gap_broken(tissue: Tissue, sums: Floats) -> tuple[Flags, Flags]:
+    """Whether (..., patches, 5) hit sums break the least gap, and the largest."""
+    hits, lengths = (sums[..., column].sum(axis=-1) for column in (HitSum.HITS, HitSum.LENGTH))
+    return sums[..., HitSum.SHORTEST].min(axis=-1) < tissue.least, too_wide(hits, lengths, tissue.most)
 
 
 def surface_vertices(solid: Solid) -> Floats:

@@ -20,11 +20,29 @@ class Rays:
 
 @dataclass(frozen=True, eq=False)
 class Inspection:
-    """One configuration for display. `crossing` is (k, 3, 3): both bones' crossing triangles, in the fixed frame."""
+    """One configuration for display. `crossing` is (k, 3, 3): both bones' crossing triangles, in the fixed frame.
+
+    paths: the (nodes, 3) of each ligament, in the fixed frame.
+    """
 
     scores: Scores
     rays: Rays
     crossing: Floats
+    verdicts: "Verdicts"
+    paths: tuple[Floats, ...]
+
+
+@dataclass(frozen=True, eq=False)
+class Verdicts:
+    """Why each of n configurations is viable or not. The columns are the joint's `limits`.
+
+    collides: (n,) whether the bones do. broken: (n, limits).
+    lengths: (n, limits) of each ligament, of the shortest ray and of the mean one; NaN if no ray hits.
+    """
+
+    collides: Flags
+    broken: Flags
+    lengths: Floats
 
 
 class Engine(Protocol):
@@ -34,7 +52,17 @@ class Engine(Protocol):
     joint: Joint
 
     def viable(self, configurations: Floats) -> Flags:
-        """Whether each of (n, 6) configurations is viable."""
+        """Whether each of (n, 6) configurations is viable: the bones are clear, and no limit is broken."""
+
+    def verdicts(self, configurations: Floats) -> Verdicts:
+        """Tests the bones and every limit at each of (n, 6) configurations."""
+
+    def removers(self, rotations: Floats) -> Flags:
+        """(n, 1 + limits): whether the bones, and then each limit, leave no translation at each of (n, 3) rotations.
+
+        A limit counts if it leaves none even without the others. It is not tried where the bones count, nor the
+        largest gap where a ligament does, nor the least gap where anything else does.
+        """
 
     def score(self, configurations: Floats, *, ignore_collision: bool = False) -> Scores:
         """Scores of (n, 6) configurations. With `ignore_collision`, those that are not viable get scores too."""

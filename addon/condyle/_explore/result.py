@@ -11,14 +11,16 @@ from .._arrays import Flags, Floats
 from .._joints.joint import HINGE_KINDS, Joint
 from .._joints.prism import Prism
 from .._joints.score import METHOD_VERSION, Scores
+from .._joints.tissue import Limit
 from .._version import VERSION
 from .grid import Grid
 
 # The paper found the poses of living birds at this score and up.
 HIGH_SCORE = 95.0
 ROWS = ("configurations", "viable", "subscores", "raw", "gap", "cell")
-# The extras of an ensemble's result, which have a value for each row too.
-_ROW_EXTRAS = ("share", "reached")
+REMOVED_BY = "removed_by"
+# The extras that have a value for each row too.
+_ROW_EXTRAS = ("share", "reached", REMOVED_BY)
 
 
 @dataclass(frozen=True, eq=False, kw_only=True, repr=False)
@@ -27,7 +29,7 @@ class Result(Scores):
 
     cell: (n,) the edge, in degrees, of the cube of rotations that each row stands for. The cubes do not overlap,
         refined or not. NaN for the scattered poses of a search.
-    name, kind, side, unit, fingerprint, rays_from, rays, viability, formula, prism: those of the joint.
+    name, kind, side, unit, fingerprint, rays_from, rays, viability, formula, prism, limits: those of the joint.
     method: "sweep" or "search", and `settings` are its own: for a sweep step, fe, abad, lar, refine, refine_threshold.
     provisional: whether only part of pose space was visited, so that `max_raw` may yet rise.
     complete: False for the rows of a run that has not finished.
@@ -46,6 +48,7 @@ class Result(Scores):
     viability: str
     formula: str
     prism: Prism
+    limits: tuple[Limit, ...] = ()
     method: str
     settings: Mapping[str, Any]
     provisional: bool
@@ -82,6 +85,15 @@ class Result(Scores):
         """(n,) the fraction of an ensemble's rigs in which each row reaches its threshold; None without one."""
         return self.extras.get("share")
 
+    @property
+    def removed_by(self) -> Flags | None:
+        """(n, 1 + limits): whether the bones, and each limit, leave a rotation no translation; None without limits.
+
+        Only a finished sweep has it.
+        """
+        bits = self.extras.get(REMOVED_BY)
+        return None if bits is None else np.unpackbits(bits, axis=1, count=1 + len(self.limits)).astype(bool)
+
     def at_least(self, score: float = HIGH_SCORE) -> Flags:
         """Which rows are viable and reach this score."""
         # Dividing first makes the best row exactly 100.
@@ -110,6 +122,7 @@ def result_of(
     return Result(
         **rows,
         **{key: getattr(joint, key) for key in described},
+        limits=joint.limits,
         cell=np.full(len(scores), np.nan) if cell is None else cell,
         method=method,
         settings=settings,

@@ -6,6 +6,7 @@ from .._explore.lookup import Located
 from .._explore.result import Result
 from .._joints.joint import ONE_PAIR_KINDS
 from .._joints.pose import ANGLES, DEGREES_OF_FREEDOM
+from .._joints.tissue import Limit
 
 ARTICULATION = (
     "Manafzadeh, A. R., Gatesy, S. M. & Bhullar, B.-A. S. (2024). Articular surface interactions distinguish "
@@ -64,6 +65,7 @@ def paragraph(result: Result, threshold: float, located: Located | None) -> str:
         "Rotations were flexion–extension (FE), abduction–adduction (ABAD) and long-axis rotation (LAR), in ZYX order.",
         *_sampling(result),
         f"A configuration was not viable if {_VIABILITY.get(result.viability, result.viability)}.",
+        *_soft_tissue(result),
         f"Viable configurations were scored by casting {_rays(result)} at the mating surface, and combining overlap, "
         f"symmetry and congruence, with congruence weighted by {weighting}."
         + one_pair
@@ -83,6 +85,26 @@ def paragraph(result: Result, threshold: float, located: Located | None) -> str:
         best = "the best cell at its FE" if located.flexion_alone else "the cell that its rotation fell in"
         sentences.append(f"Each measured pose was given the score of {best}.")
     return " ".join(sentences)
+
+
+def limit_text(limit: Limit, unit: str) -> str:
+    words = {"least": "every ray at least", "most": "the mean ray at most"}
+    return f"{words.get(limit.kind, f'{limit.kind}, at most')} {limit.length:.4g} {unit}"
+
+
+def _soft_tissue(result: Result) -> list[str]:
+    lengths, kinds = {limit.kind: limit.length for limit in result.limits}, [limit.kind for limit in result.limits]
+    reasons = []
+    if "least" in lengths:
+        reasons.append(f"a ray that hit was shorter than {lengths['least']:.4g} {result.unit}")
+    if "most" in lengths:
+        reasons.append(f"no ray hit, or their mean length was over {lengths['most']:.4g} {result.unit}")
+    ways = {"straight": "straight", "wrapped": "wrapped round the bones"}
+    if counts := [f"{kinds.count(kind)} {words}" for kind, words in ways.items() if kind in kinds]:
+        reasons.append(f"a ligament ({', '.join(counts)}) was over its largest length")
+    return [
+        f"Nor was it viable if {'; or if '.join(reasons)}. These limits are no part of the original method."
+    ] * bool(reasons)
 
 
 def _rays(result: Result) -> str:

@@ -6,6 +6,7 @@ from .._arrays import Floats
 
 NOT_VIABLE = "#e4e4e4"
 VIABLE = "#4f86b5"
+REMOVED, REMOVED_OTHERWISE = "#d9730d", "#f6dcb8"
 HIGH = "#c8232c"
 # Lightness rises with the score up to the threshold, and red marks what reaches it, as in the paper.
 BELOW = ("#2b2f6b", "#2f639c", "#3f98ad", "#86c5ac", "#f3eeb0")

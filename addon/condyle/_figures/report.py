@@ -13,7 +13,8 @@ from matplotlib.figure import Figure
 from .._errors import CondyleError
 from .._explore.analysis.coupling import coupling_of
 from .._explore.analysis.diagnostics import describe_agreement
-from .._explore.analysis.regions import arc
+from .._explore.analysis.regions import Region, arc
+from .._explore.analysis.removal import Removal, removals_of
 from .._explore.analysis.summary import Extent
 from .._explore.lookup import Located, canonical, locate
 from .._explore.result import Result
@@ -22,6 +23,7 @@ from .._joints.score import SUBSCORES
 from . import methods, style
 from .maps import map_figure
 from .pose_map import PoseMap, described
+from .removals import removal_figure
 from .searches import convergence_figure, coupling_figure
 
 _DPI = 250
@@ -63,6 +65,7 @@ def page(pose_map: PoseMap, extents: Sequence[Extent]) -> str:
             "outermost poses, and pass 180° where they straddle ±180°. An alpha shape ends at those "
             "poses, and cells half a step further.",
         ),
+        *_soft_tissue(pose_map),
         *(() if result.grid else _search(result, threshold)),
         *_best(result),
         _tag("h2", "Settings"),
@@ -117,6 +120,38 @@ def _figure(draw: Callable[[], Figure], name: str, caption: str) -> str:
     with style.styled():
         image = base64.b64encode(style.rendered(draw(), "png", _DPI)).decode()
     return f'<figure><img alt="{name}" src="data:image/png;base64,{image}">{_tag("figcaption", caption)}</figure>'
+
+
+def _soft_tissue(pose_map: PoseMap) -> list[str]:
+    result, removals = pose_map.result, removals_of(pose_map.result)
+    if not result.limits:
+        return []
+    if removals is None:
+        limits = ([limit.name, methods.limit_text(limit, result.unit)] for limit in result.limits)
+        return [_tag("h2", "Soft tissue"), _table(limits)]
+
+    def sizes(region: Region) -> list[str]:
+        volume = "" if region.cell_volume is None else f"{region.cell_volume:,.0f}"
+        return [f"{region.count:,}", volume, f"{removals.share(region):.1%}"]
+
+    def limit_of(each: Removal) -> str:
+        return methods.limit_text(each.limit, result.unit) if each.limit else ""
+
+    caption = "Figure 3. What each limit removes, in sections through the best pose, with its share of the whole."
+    left = [["Bones alone", *sizes(removals.bones)], ["With every limit", *sizes(removals.viable)]]
+    removed = ([each.name, limit_of(each), *sizes(each.region)] for each in removals.each)
+    return [
+        _tag("h2", "Soft tissue"),
+        _table(left, ["Viable", "Rotations", "deg³", "Share"]),
+        _figure(partial(removal_figure, pose_map), "Pose map by limits", caption),
+        _table(removed, ["Removed by", "Limit", "Rotations", "deg³", "Share"]),
+        _tag(
+            "small",
+            "A limit removes a rotation if, with the bones alone, it leaves no translation. Several ligaments may "
+            "remove the same one. The largest gap is charged only with what no ligament removes, and the least gap "
+            "with what is then left. Shares are of what the bones allow.",
+        ),
+    ]
 
 
 def _search(result: Result, threshold: float) -> list[str]:

@@ -21,7 +21,8 @@ from .._joints import rigging
 from .._joints.bone import Bone
 from .._joints.joint import ONE_PATCH, TWO_PATCHES, Calibration, Joint
 from .._joints.prism import Prism
-from .._limits import MAX_JOINT_BYTES
+from .._joints.tissue import Gap, Ligament
+from .._limits import MAX_JOINT_BYTES, MAX_OTHER_BONES
 from .atomic import check_outputs, write_bytes
 from .inputs import decoded, read_bytes
 from .meshes.mesh_file import read_mesh, write_ply
@@ -32,15 +33,20 @@ _CHOICES = ("rays_from", "viability", "formula")
 _KEYS = {
     "": (
         *("format", "name", "kind", "side", "unit", *_CHOICES, "rays"),
-        *(*_ROLES, "translations", "calibration", "rigging"),
+        *(*_ROLES, "translations", "gap", "ligament", "calibration", "rigging"),
     ),
-    **dict.fromkeys(_ROLES, ("bone", *TWO_PATCHES, *ONE_PATCH, "frame")),
+    **dict.fromkeys(_ROLES, ("bone", "other_bones", *TWO_PATCHES, *ONE_PATCH, "frame")),
     "translations": ("x", "y", "z", "steps"),
+    "gap": ("least", "most"),
+    "ligament": ("name", *_ROLES, "max_length", "wrap"),
     "calibration": ("max_raw", "fingerprint", "provisional"),
     "rigging": rigging.KEYS,
 }
 _TYPE_NAMES = {str: "text in quotes", int: "a whole number", float: "a number", bool: "true or false", list: "a list"}
-_QUOTED_PATH = re.compile(rf"""\b(?:{"|".join(("bone", *TWO_PATCHES, *ONE_PATCH))})[ \t]*=[ \t]*"[^"\n]*""")
+_QUOTED_PATH = re.compile(
+    rf"""\b(?:{"|".join(("bone", *TWO_PATCHES, *ONE_PATCH))})[ \t]*=[ \t]*"[^"\n]*"""
+    r"""|\bother_bones[ \t]*=[ \t]*\[(?:\s*"[^"\n]*"\s*,?)*"""
+)
 # An escape that a path may really hold, or else a bare backslash.
 _BACKSLASH = re.compile(r"(\\(?:\\|$|u[0-9a-fA-F]{4}|U000[0-9a-fA-F]{5}))|\\")
 # Holds a bare backslash's place while the file is edited. Unicode keeps it for such use.
@@ -50,8 +56,8 @@ _STAND_IN = "\ufdd0"
 class _Section:
     """One table of the file, whose messages name it."""
 
-    def __init__(self, values: object, name: str = "") -> None:
-        self.where = f" in [{name}]" if name else ""
+    def __init__(self, values: object, name: str = "", where: str = "") -> None:
+        self.where = where or (f" in [{name}]" if name else "")
         if not isinstance(values, dict):
             raise CondyleError(f"the [{name}] section is missing")
         self.values = values
@@ -103,8 +109,15 @@ def save_joint(joint: Joint, path: str | os.PathLike[str]) -> None:
     for role, bone in zip(_ROLES, (joint.proximal, joint.distal), strict=True):
         meshes = {"bone": bone.mesh, **bone.patches}
         document[role] = {key: _store(mesh, path.parent, f"{prefix}{role}_{key}") for key, mesh in meshes.items()}
+        if bone.others:
+            stems = (f"{prefix}{role}_other_{number}" for number in count(1))
+            document[role]["other_bones"] = [_store(mesh, path.parent, next(stems)) for mesh in bone.others]
         document[role]["frame"] = tomlkit.item(bone.frame.tolist()).multiline(True)
     document["translations"] = {key: getattr(joint.prism, key) for key in _KEYS["translations"]}
+    if gap := {key: value for key, value in vars(joint.gap).items() if value}:
+        document["gap"] = gap
+    if joint.ligaments:
+        document["ligament"] = [vars(each) for each in joint.ligaments]
     if joint.rigging:
         document["rigging"] = joint.rigging.table()
     if joint.calibration:
@@ -209,6 +222,7 @@ def _joint(document: dict[str, Any], path: Path) -> Joint:
     top, translations = _Section(document), _Section(document.get("translations", {}), "translations")
     ranges = {axis: tuple(translations.numbers(axis, (2,))) for axis in "xyz" if axis in translations.values}
     steps = translations.get("steps", int, Prism.steps)
+    gap, ligaments = _gap(document.get("gap", {})), _ligaments(document.get("ligament", []))
     sources, bones, frames = [path], {}, {}
     for role in _ROLES:
         section = _Section(document.get(role), role)
@@ -217,8 +231,10 @@ def _joint(document: dict[str, Any], path: Path) -> Joint:
         meshes = {key: _read(file, f"{role} {key}") for key, file in files.items()}
         if "frame" in section.values:
             frames[role] = section.numbers("frame", (4, 4))
-        bones[role] = Bone(meshes.pop("bone"), meshes, frames.get(role, np.eye(4)))
-        sources += files.values()
+        others = _other_bones(section, path.parent)
+        more = tuple(_read(file, f"other {role} bone") for file in others)
+        bones[role] = Bone(meshes.pop("bone"), meshes, frames.get(role, np.eye(4)), more)
+        sources += [*files.values(), *others]
     # With stand-ins for what is left out, so that the rest is checked before anything is fitted to it.
     joint = Joint(
         name=top.get("name", str, path.stem),
@@ -229,6 +245,8 @@ def _joint(document: dict[str, Any], path: Path) -> Joint:
         proximal=bones["proximal"],
         distal=bones["distal"],
         prism=Prism(**(dict.fromkeys("xyz", (0, 0)) | ranges), steps=steps),
+        gap=gap,
+        ligaments=ligaments,
         rigging=rigging.Rigging(**_Section(document["rigging"], "rigging").values) if "rigging" in document else None,
         sources=tuple(sources),
         **{key: top.choice(key) for key in _CHOICES if key in document},
@@ -241,12 +259,40 @@ def _joint(document: dict[str, Any], path: Path) -> Joint:
     return replace(joint, calibration=_calibration(_Section(document["calibration"], "calibration")))
 
 
+def _other_bones(section: _Section, folder: Path) -> list[Path]:
+    names = section.get("other_bones", list, [])
+    if not all(type(name) is str for name in names):
+        raise CondyleError(f"`other_bones`{section.where} must be a list of file names in quotes")
+    if len(names) > MAX_OTHER_BONES:
+        raise CondyleError(f"there are {len(names):,} other bones{section.where}, over the limit of {MAX_OTHER_BONES}")
+    return [_located(folder, name) for name in names]
+
+
+def _gap(table: object) -> Gap:
+    if not isinstance(table, dict):
+        raise CondyleError("`gap` must be a [gap] section, with `least` or `most`")
+    section = _Section(table, "gap")
+    return Gap(*(section.get(key, float, None) for key in _KEYS["gap"]))
+
+
+def _ligaments(tables: object) -> tuple[Ligament, ...]:
+    if not isinstance(tables, list) or not all(isinstance(table, dict) for table in tables):
+        raise CondyleError("each ligament must be a [[ligament]] section, in double brackets")
+    found = []
+    for number, table in enumerate(tables, 1):
+        section = _Section(table, "ligament", f" in [[ligament]] {table.get('name', number)}")
+        a, b = (tuple(section.numbers(role, (3,))) for role in _ROLES)
+        name, wrap = section.get("name", str, f"ligament {number}"), section.get("wrap", bool, False)
+        found.append(Ligament(name, a, b, section.get("max_length", float), wrap))
+    return tuple(found)
+
+
 def _completed(joint: Joint, frames: dict[str, Floats], ranges: dict[str, Any]) -> Joint:
     """With all but the given frames and ranges fitted."""
     from .._rigging.frames import Anatomy, fit_frames  # SciPy's optimisers are slow to import
 
     bones = {"proximal": joint.proximal, "distal": joint.distal}
-    proximal, distal = (Anatomy(bone.mesh, bone.patches, frame=frames.get(role)) for role, bone in bones.items())
+    proximal, distal = (Anatomy(bone.segment, bone.patches, frame=frames.get(role)) for role, bone in bones.items())
     fitted = fit_frames(joint.kind, joint.side, proximal, distal)
     return replace(
         joint,

@@ -17,15 +17,17 @@ from numpy.lib import format as npy
 from numpy.typing import NDArray
 
 from .._errors import CondyleError
+from .._explore.analysis.removal import check_removed_by
 from .._explore.analysis.uncertainty import check_uncertainty
 from .._explore.result import ROWS, Result
 from .._joints.prism import Prism
 from .._joints.rays import check_ray_count
+from .._joints.tissue import Limit
 from .._limits import MAX_RESULT_BYTES
 from .atomic import replacing
 from .inputs import check_size, unpacked_size
 
-# Format 2 adds `rays` and knees, whose prism an older release would not turn. It still reads all other results.
+# Format 2 adds `rays`, `limits` and knees, whose prism an older release would not turn. It still reads all the rest.
 FORMAT = 2
 SUFFIX = ".condyle"
 _HEADER = "condyle.json"
@@ -98,9 +100,9 @@ def checkpoint_path(path: Path) -> Path:
 
 
 def header_of(result: Result) -> dict[str, Any]:
-    version = {"format": 1} if result.rays is None else {"format": 2, "rays": result.rays}
-    if result.kind == "knee":
-        version["format"] = 2
+    added = {"rays": result.rays, "limits": [asdict(limit) for limit in result.limits]}
+    version: dict[str, Any] = {key: value for key, value in added.items() if value}
+    version["format"] = 2 if version or result.kind == "knee" else 1
     return version | {"prism": asdict(result.prism)} | {key: getattr(result, key) for key in _HEADER_TYPES}
 
 
@@ -119,7 +121,8 @@ def described_by(header: Mapping[str, Any]) -> dict[str, Any]:
     prism = Prism(*(header["prism"][key] for key in ("x", "y", "z", "steps")))
     if (rays := header.get("rays")) is not None:
         check_ray_count(rays)
-    return {key: header[key] for key in _HEADER_TYPES} | {"prism": prism, "rays": rays}
+    limits = tuple(Limit(each["name"], each["kind"], each["length"]) for each in header.get("limits", ()))
+    return {key: header[key] for key in _HEADER_TYPES} | {"prism": prism, "rays": rays, "limits": limits}
 
 
 def _read(archive: zipfile.ZipFile) -> Result:
@@ -138,6 +141,7 @@ def _read(archive: zipfile.ZipFile) -> Result:
     result = Result(**described, **rows, extras=extras)
     result.grid  # noqa: B018 (impossible settings are reported now, with the file's name)
     check_uncertainty(result)
+    check_removed_by(result)
     return result
 
 

@@ -11,7 +11,7 @@ from weakref import WeakKeyDictionary
 import numpy as np
 
 from .._arrays import Flags, Floats, Ints, unit
-from .mesh import Mesh
+from .mesh import Mesh, joined
 from .proximity import TriangleIndex
 from .topology import Edges, components, edges_of, slivers, welded
 
@@ -80,6 +80,15 @@ def solid_of(mesh: Mesh) -> Solid | None:
             return None
         _solids[mesh] = _without_inner_shells(_capped(surface, shells_of(surface)))
     return _solids[mesh]
+
+
+def united(solids: list[Solid]) -> Solid:
+    """The space that any of the solids takes up. Each keeps its own shells, so they may touch and overlap."""
+    if len(solids) == 1:
+        return solids[0]
+    firsts = np.cumsum([0, *(solid.shell.max() + 1 for solid in solids[:-1])])
+    shell = np.concatenate([solid.shell + first for solid, first in zip(solids, firsts, strict=True)])
+    return Solid(joined(*(solid.mesh for solid in solids)), shell, np.concatenate([solid.cap for solid in solids]))
 
 
 def shells_of(mesh: Mesh) -> Ints:

@@ -15,8 +15,8 @@ _ROTATION_SECONDS = {"whole": (0.0003, 0.0015), "part": (0.0005, 0.005)}
 _SLOWNESS = {"compiled": 1, "bvhtree": 50}
 _START_SECONDS = 5
 _LABELS = {"sweep": "Sweeping", "refine": "Refining", "seed": "Seeding", "search": "Searching", "climb": "Climbing"}
-_LABELS["ensemble"] = "Varying"
-_COUNTED = {"sweep": "rotations", "refine": "rotations", "ensemble": "rigs"}
+_LABELS |= {"ensemble": "Varying", "limits": "Testing limits"}
+_COUNTED = {"sweep": "rotations", "refine": "rotations", "limits": "rotations", "ensemble": "rigs"}
 
 
 @dataclass(frozen=True)
@@ -25,6 +25,7 @@ class Progress:
 
     Growing adds to `total` for as long as it finds high scores. A search counts its tests through all of its stages,
     "seed", "search" and "climb", and its `total` falls if it stops early. The stage "ensemble" counts rigs.
+    The stage "limits" finds what removes each rotation that is not viable, in a sweep of a joint with soft tissue.
     """
 
     stage: str

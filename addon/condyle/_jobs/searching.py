@@ -8,12 +8,14 @@ import time
 from collections import deque
 from collections.abc import Iterator
 from dataclasses import dataclass
+from operator import methodcaller
 from pathlib import Path
 
 import numpy as np
 
 from .._arrays import Floats, Ints
 from .._engines.protocol import Engine
+from .._explore.analysis.removal import unsatisfied
 from .._explore.result import Result
 from .._explore.search.apse import Apse
 from .._explore.search.plan import NoSeed, SearchPlan
@@ -28,6 +30,8 @@ from .store import BaseStore
 _CHUNK_SECONDS, _SHORTEST_SECONDS = 0.25, 0.004
 _FIRST_CHUNK, _GROWTH = 8, 4
 _PACE_CHUNKS, _PACE_SECONDS = 200, 1.0
+# The poses that are looked into when no seed is found.
+_EXPLAINED = 400
 _MIXERS = np.uint64(0x9E3779B97F4A7C15) * np.arange(1, 12, 2, dtype=np.uint64)
 
 
@@ -70,9 +74,10 @@ class Search(Run[SearchPlan]):
         self._known_keys = np.ascontiguousarray(self._known["key"])
 
     def _complete(self, pool: Pool, report: Report, keep: Keep) -> Result:
-        apse = self._apse
+        apse, tried = self._apse, deque[Floats](maxlen=_EXPLAINED)
 
         def test(configurations: Floats, colliding: bool) -> Scores:
+            tried.extend(configurations[: _EXPLAINED // 8])
             keys = _keys(apse.tested, configurations)
             rows, lacking = self._recalled(keys)
             done = apse.tested + len(keys) - len(lacking)
@@ -86,9 +91,22 @@ class Search(Run[SearchPlan]):
                     report(Progress(apse.stage, done, apse.limit, self._rate))
             return Scores(configurations, rows["viable"], rows["subscores"], rows["raw"], rows["gap"], self.engine)
 
-        apse.run(test)
+        try:
+            apse.run(test)
+        except NoSeed as error:
+            if self.joint.limits and (cause := self._cause(np.array(tried), pool)):
+                raise NoSeed(f"no viable seed among the {apse.tested:,} poses tested: {cause}") from error
+            raise
         report(Progress(apse.stage, apse.tested, apse.tested))
         return apse.result(self.joint, self.engine, complete=True)
+
+    def _cause(self, configurations: Floats, pool: Pool) -> str | None:
+        """How the limits forbid all of these that the bones allow, if they do."""
+        ((_, verdicts),) = pool.run(self.joint, self.engine, [methodcaller("verdicts", configurations)])
+        broken = verdicts.broken[~verdicts.collides]
+        if not len(broken) or not broken.any(axis=1).all():
+            return None
+        return unsatisfied(self.joint.limits, broken, self.joint.unit)
 
     def _recalled(self, keys: Ints) -> tuple[Rows, Ints]:
         """Rows for these keys, filled in from earlier runs, and the indices of those still to be tested."""

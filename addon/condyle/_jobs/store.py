@@ -116,7 +116,9 @@ class BaseStore:
             )
             return f"a {method} with {had}, not {has}"
         if found["fingerprint"] != wanted.fingerprint:
-            return f"a {method} from before the joint changed (its meshes, patches, frames or translations)"
+            return (
+                f"a {method} from before the joint changed (its meshes, patches, frames, translations or soft tissue)"
+            )
         settings = self._comparable(found["settings"])
         for key, value in wanted.settings.items():
             if settings.get(key) != value:

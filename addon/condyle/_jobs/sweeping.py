@@ -1,7 +1,7 @@
 """Runs a sweep on a pool: chunks, checkpoints, progress and the result."""
 
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -12,7 +12,7 @@ from .._arrays import Ints
 from .._engines.protocol import Engine
 from .._errors import CondyleError
 from .._explore.grid import Grid
-from .._explore.result import Result
+from .._explore.result import REMOVED_BY, Result
 from .._explore.sweep.plan import ROW, Plan, Rows, rows_of
 from .._limits import MAX_CONFIGURATIONS
 from .pool import Pool, Task
@@ -63,12 +63,13 @@ class Sweep(Run[Plan]):
         while True:
             refining, keys = plan.lacking(self._rows())
             if not len(keys):
-                return plan.result(self.joint, self.engine, self._rows(), complete=True)
+                result = plan.result(self.joint, self.engine, self._rows(), complete=True)
+                return self._explained(result, pool, report) if self.joint.limits else result
             self._check_size(len(self._rows()) + len(keys))
             done = len(self._rows()) - plan.grid.count * refining
             progress = Progress("refine" if refining else "sweep", done, done + len(keys))
             report(progress)
-            feed = _Feed(plan, keys, pool)
+            feed = _Feed(partial(_best_rows, plan.grid), keys, pool)
             for _, (rows, seconds) in pool.run(self.joint, self.engine, feed):
                 keep(rows)
                 self._parts.append(rows)
@@ -76,6 +77,23 @@ class Sweep(Run[Plan]):
                 feed.record(len(rows), seconds)
                 progress = replace(progress, done=progress.done + len(rows), rate=feed.rate)
                 report(progress)
+
+    def _explained(self, result: Result, pool: Pool, report: Report) -> Result:
+        """With what removes each rotation that is not viable. That is quick, so it is kept in no checkpoint."""
+        keys, bits = np.sort(self._rows()["key"]), np.zeros((len(result), len(result.limits) // 8 + 1), dtype=np.uint8)
+        feed = _Feed(partial(_removers, self.plan.grid), keys[~result.viable], pool)
+        progress = Progress("limits", 0, int((~result.viable).sum()))
+        for _, (own, found, seconds) in pool.run(self.joint, self.engine, feed):
+            bits[np.searchsorted(keys, own)] = found
+            feed.record(len(own), seconds)
+            report(progress := replace(progress, done=progress.done + len(own), rate=feed.rate))
+        return replace(result, extras={REMOVED_BY: bits})
+
+
+def _removers(grid: Grid, keys: Ints, engine: Engine) -> tuple[Ints, Ints, float]:
+    """A worker's task: these keys, their removers as bits, and the seconds that they took."""
+    start = time.perf_counter()
+    return keys, np.packbits(engine.removers(grid.rotations(keys)), axis=1), time.perf_counter() - start
 
 
 def _best_rows(grid: Grid, keys: Ints, engine: Engine) -> tuple[Rows, float]:
@@ -91,8 +109,8 @@ class _Feed:
     grid. That keeps the workers level and makes the pace so far a fair guide to the rest.
     """
 
-    def __init__(self, plan: Plan, keys: Ints, pool: Pool) -> None:
-        self._grid, self._pool = plan.grid, pool
+    def __init__(self, work: Callable[[Ints, Engine], object], keys: Ints, pool: Pool) -> None:
+        self._work, self._pool = work, pool
         self._keys = keys[np.argsort(np.arange(len(keys)) // _RUN * _GOLDEN_RATIO % 1, kind="stable")]
         self._size = _FIRST_CHUNK
         self._history: list[tuple[float, int]] = []
@@ -104,7 +122,7 @@ class _Feed:
             # Chunks shrink towards the end, so that no worker is left alone with a long one.
             share = left if self._pool.size == 1 else max(left // (2 * self._pool.size), _FIRST_CHUNK)
             size = min(self._size, share, left)
-            yield partial(_best_rows, self._grid, self._keys[dealt : dealt + size])
+            yield partial(self._work, self._keys[dealt : dealt + size])
             dealt += size
 
     def record(self, rotations: int, seconds: float) -> None:

@@ -1,15 +1,16 @@
 """One bone of a joint as it was given, and the same bone made fit for scoring."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
 from .._arrays import Floats, frozen
 from .._errors import CondyleError
-from .._geometry.mesh import Mesh
+from .._geometry.mesh import Mesh, joined
 from .._geometry.proximity import nearest
-from .._geometry.solid import Solid, solid_of
+from .._geometry.solid import Solid, solid_of, united
 from .._geometry.topology import edges_of, flipped, slivers, welded, winding
 from .._geometry.welding import check_usable
 from .._limits import MAX_PATCH_FACES
@@ -27,14 +28,24 @@ _PROBES_A_PIECE = 32
 
 @dataclass(frozen=True, eq=False)
 class Bone:
-    """Meshes in the bone's own coordinates, and a 4×4 `frame` whose columns are X, Y, Z and the origin in them."""
+    """Meshes in the bone's own coordinates, and a 4×4 `frame` whose columns are X, Y, Z and the origin in them.
+
+    `others` are the segment's other bones, which move and collide with this one. A patch may lie on any of them.
+    """
 
     mesh: Mesh
     patches: Mapping[str, Mesh]
     frame: Floats
+    others: tuple[Mesh, ...] = ()
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "frame", frozen(self.frame))
+        object.__setattr__(self, "others", tuple(self.others))
+
+    @cached_property
+    def segment(self) -> Mesh:
+        """The bone with its other bones, as one mesh."""
+        return joined(self.mesh, *self.others) if self.others else self.mesh
 
 
 @dataclass(frozen=True, eq=False)
@@ -48,17 +59,17 @@ class FramedBone:
 def in_frame(bone: Bone, role: str, names: tuple[str, ...]) -> FramedBone:
     """The bone checked, cleaned and moved into its frame. `role` is "proximal" or "distal", for messages."""
     check_frame(bone.frame, role)
-    solid, patches = cleaned(bone.mesh, {name: bone.patches[name] for name in names}, role)
+    solid, patches = cleaned(bone.mesh, {name: bone.patches[name] for name in names}, role, bone.others)
     into_frame = np.linalg.inv(nearest_rigid(bone.frame))
     return FramedBone(solid.transformed(into_frame), tuple(patch.transformed(into_frame) for patch in patches.values()))
 
 
-def cleaned(mesh: Mesh, patches: Mapping[str, Mesh], role: str) -> tuple[Solid, dict[str, Mesh]]:
-    """The bone's solid and its patches, welded and facing outward, still in mesh coordinates."""
-    check_usable(mesh, f"the {role} bone")
-    solid = solid_of(mesh)
-    if solid is None:
-        raise CondyleError(f"the {role} bone has only zero-area faces")
+def cleaned(
+    mesh: Mesh, patches: Mapping[str, Mesh], role: str, others: Sequence[Mesh] = ()
+) -> tuple[Solid, dict[str, Mesh]]:
+    """The solid of the bone and its others, and its patches, welded and facing outward, still in mesh coordinates."""
+    named = {f"the {role} bone": mesh} | {f"other {role} bone {n}": each for n, each in enumerate(others, 1)}
+    solid = united([_solid(each, label) for label, each in named.items()])
     labels = {name: f"the {role} patch" if name == "patch" else f"the {role} {name} patch" for name in patches}
     return solid, {name: _clean_patch(patch, solid, labels[name]) for name, patch in patches.items()}
 
@@ -73,6 +84,13 @@ def check_frame(frame: Floats, role: str) -> None:
         raise CondyleError(f"the {role} frame is scaled or sheared: its axes must be orthonormal")
     if np.linalg.det(axes) < 0:
         raise CondyleError(f"the {role} frame is mirrored (left-handed): reverse one of its axes")
+
+
+def _solid(mesh: Mesh, label: str) -> Solid:
+    check_usable(mesh, label)
+    if (solid := solid_of(mesh)) is None:
+        raise CondyleError(f"{label} has only zero-area faces")
+    return solid
 
 
 def _clean_patch(patch: Mesh, solid: Solid, label: str) -> Mesh:

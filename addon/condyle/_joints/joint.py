@@ -9,14 +9,16 @@ from pathlib import Path
 
 import numpy as np
 
-from .._arrays import Floats
+from .._arrays import Floats, frozen
 from .._errors import CondyleError, CondyleWarning
 from .bone import Bone, FramedBone, in_frame
 from .conventions import medial_sign
+from .pose import nearest_rigid
 from .prism import Prism
 from .rays import check_ray_count, rays_of
 from .rigging import Rigging
 from .score import METHOD_VERSION
+from .tissue import Gap, Ligament, Limit, check_attachments, check_ligaments, limits_of
 
 HINGE_KINDS = ("knee", "ankle", "mtp", "ip", "ungual", "hinge")
 ONE_PAIR_KINDS = ("hip", "ball", "saddle", "planar")
@@ -50,7 +52,7 @@ class Calibration:
 class Joint:
     """A joint, from `load_joint`. It never changes: `dataclasses.replace` gives one with other choices.
 
-    Public: name, kind, side, unit, rays_from, rays, viability, formula, fingerprint and max_raw.
+    Public: name, kind, side, unit, rays_from, rays, viability, formula, gap, ligaments, fingerprint and max_raw.
     `rays` is how many evenly spread rays each patch casts, or None for one from every vertex.
     """
 
@@ -65,6 +67,8 @@ class Joint:
     rays: int | None = None
     viability: str = "surface"
     formula: str = "standard"
+    gap: Gap = field(default_factory=Gap)
+    ligaments: tuple[Ligament, ...] = ()
     calibration: Calibration | None = None
     rigging: Rigging | None = None
     # The files it was read from, the joint file first, so that no output replaces one.
@@ -81,6 +85,8 @@ class Joint:
             if set(bone.patches) != set(self.patch_names):
                 needed, given = " and ".join(self.patch_names), " and ".join(bone.patches) or "none"
                 raise CondyleError(f"the {role} bone of this {self.kind} joint needs {needed}, but has {given}")
+        object.__setattr__(self, "ligaments", tuple(self.ligaments))
+        check_ligaments(self.ligaments)
         if self.calibration and self.calibration.fingerprint is None:
             # Trusted for this joint only, so that a copy with another formula or frame does not inherit it.
             object.__setattr__(self, "calibration", replace(self.calibration, fingerprint=self.fingerprint))
@@ -104,7 +110,24 @@ class Joint:
         bones = in_frame(self.proximal, "proximal", self.patch_names), in_frame(self.distal, "distal", self.patch_names)
         if self.patch_names == TWO_PATCHES:
             self._check_sides(bones)
+        check_attachments([each.name for each in self.ligaments], self.attachments, bones, self.unit)
         return bones
+
+    @cached_property
+    def limits(self) -> tuple[Limit, ...]:
+        """What soft tissue asks of a viable pose: each ligament, and then the least and the largest gap if set."""
+        return limits_of(self.gap, self.ligaments)
+
+    @cached_property
+    def attachments(self) -> Floats:
+        """(ligaments, 2, 3): the proximal and the distal end of each, in its bone's frame."""
+        frames = nearest_rigid(np.array([self.proximal.frame, self.distal.frame]))
+        ends = np.reshape([(each.proximal, each.distal) for each in self.ligaments], (-1, 2, 3))
+        return frozen(np.einsum("lbi,bij->lbj", ends - frames[:, :3, 3], frames[:, :3, :3]))
+
+    def bare(self) -> "Joint":
+        """The same joint without soft tissue."""
+        return replace(self, gap=Gap(), ligaments=(), calibration=None) if self.limits else self
 
     @cached_property
     def patch_rays(self) -> tuple[tuple[Floats, Floats], ...]:
@@ -113,7 +136,7 @@ class Joint:
 
     @cached_property
     def fingerprint(self) -> str:
-        """Names all that a score depends on: meshes, patches, frames, prism, choices and the method's version."""
+        """Names all that a score depends on: meshes, patches, frames, prism, limits, choices and the method."""
         choices = METHOD_VERSION, self.turning, self.rays_from, self.viability, self.formula, self.prism.steps
         digest = hashlib.sha256(repr(choices if self.rays is None else (*choices, self.rays)).encode())
         numbers = [self.prism.bounds]
@@ -121,6 +144,13 @@ class Joint:
             for mesh in (bone.mesh, *(bone.patches[name] for name in self.patch_names)):
                 digest.update(mesh.digest)
             numbers += [bone.frame[:3, :3].round(6), bone.frame[:3, 3]]
+        others = [sorted(mesh.digest for mesh in bone.others) for bone in (self.proximal, self.distal)]
+        if self.limits or any(others):
+            # No name and no order changes a score.
+            bands = sorted(
+                (each.wrap, _single(each.max_length, *each.proximal, *each.distal)) for each in self.ligaments
+            )
+            digest.update(repr((others, bands, _single(self.gap.least or 0, self.gap.most or 0))).encode())
         for values in numbers:
             digest.update((values + 0.0).astype("<f4").tobytes())
         return digest.hexdigest()[:32]
@@ -149,3 +179,8 @@ class Joint:
         if ends[0] == ends[1] == -expected and self.kind != "hinge":
             message = f"{self.name}: check the side, and which patches are medial: {rule}, and here it does not"
             warnings.warn(message, CondyleWarning, stacklevel=2)
+
+
+def _single(*values: float) -> bytes:
+    """The values in single precision, as Blender holds them."""
+    return (np.array(values) + 0.0).astype("<f4").tobytes()

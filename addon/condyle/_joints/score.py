@@ -17,12 +17,16 @@ Number: TypeAlias = Any
 
 
 class HitSum(IntEnum):
-    """The columns of the hit sums, which engines add up over the rays of one patch that hit. Angles are in radians."""
+    """The columns of the hit sums, which engines add up over the rays of one patch that hit. Angles are in radians.
+
+    The last is no sum: it is the least length, and infinite if no ray hits.
+    """
 
     HITS = 0
     LENGTH = 1
     SQUARED_LENGTH = 2
     ANGLE = 3
+    SHORTEST = 4
 
 
 @dataclass(frozen=True, eq=False)
@@ -54,7 +58,7 @@ class Scores:
 
 
 def subscores_of(sums: Floats, rays: Floats) -> Floats:
-    """The (..., 5) subscores of (..., patches, 4) hit sums, given each patch's number of rays."""
+    """The (..., 5) subscores of (..., patches, 5) hit sums, given each patch's number of rays."""
     hits = sums[..., HitSum.HITS]
     means = sums / np.maximum(hits, 1)[..., None]
     length, overlap = means[..., HitSum.LENGTH], hits / rays

@@ -39,7 +39,7 @@ class Review:
 
     cautions: what to mend, the gravest first; each has a `kind` and a `message`.
     best_raw: the largest raw found, from 0 to 5, at whole degrees and a translation of the prism. A sweep may find
-        a little more. None if no pose was viable. It is no proof of a good rig.
+        a little more. None if no pose was viable. It is no proof of a good rig, and soft tissue plays no part in it.
     best_configuration: its fe, abad, lar, tx, ty, tz.
     """
 
@@ -70,10 +70,12 @@ def result_cautions(joint: Joint, result: Result) -> list[Caution]:
     """The cautions of a sweep or a search, from its own rows and with no engine."""
     cautions = rig_cautions(joint)
     if result.max_raw:
-        # Part of pose space, or a coarse grid, cannot cover a convex patch.
+        # Part of pose space, or a coarse grid, cannot cover a convex patch, and soft tissue may hold back either.
         poses = result.configurations[result.at_least(100 * _FAIR)]
-        cautions += _poor_raw(result.max_raw, " among the poses visited" * result.provisional)
-        cautions += _uncovered(joint, poses, convex_too=not result.provisional and len(poses) > 4 * _POSES)
+        where = " that the soft tissue allows" if joint.limits else " among the poses visited" * result.provisional
+        cautions += _poor_raw(result.max_raw, where)
+        if not joint.limits:
+            cautions += _uncovered(joint, poses, convex_too=not result.provisional and len(poses) > 4 * _POSES)
     return cautions
 
 

@@ -68,9 +68,13 @@ class Sample:
 
 
 class Survey:
-    """Searches one joint, always by the same steps. `exact` is its engine with every ray."""
+    """Searches one joint, always by the same steps. `exact` is its engine with every ray.
+
+    It judges how the bones fit, so it leaves out the joint's soft tissue.
+    """
 
     def __init__(self, joint: Joint) -> None:
+        joint = joint.bare()
         self.exact, self.pivots = ThinnedEngine(joint), pivots_of(joint)
         self._engine = self.exact.thinned(_RAYS)
         # A mirrored joint is searched by mirrored steps.
@@ -80,7 +84,7 @@ class Survey:
     def for_prism_of(self, joint: Joint) -> "Survey":
         """The survey of the same joint with another prism, without the work that no prism changes."""
         other = copy.copy(self)
-        other.exact = self.exact.for_prism_of(joint)
+        other.exact = self.exact.for_prism_of(joint.bare())
         return other
 
     def free(self) -> Sample:

@@ -37,7 +37,7 @@ class Link:
 
     @cached_property
     def body(self) -> Mesh:
-        return joined(self.joint.distal.mesh, *self.attached)
+        return joined(self.joint.distal.segment, *self.attached)
 
     @cached_property
     def fixed(self) -> Floats:

@@ -82,7 +82,9 @@ def lowest_points(foot: Foot, placed: Floats) -> Iterator[tuple[int, Floats, Flo
 def clashes(foot: Foot, placed: Floats, reach: float) -> list[Clash]:
     """Wherever a vertex of one toe is inside another toe or its metatarsal, or within `reach` of it."""
     meshes = [
-        (index, mesh) for index, link in enumerate(foot.links) for mesh in (link.joint.distal.mesh, *link.attached)
+        (index, mesh)
+        for index, link in enumerate(foot.links)
+        for mesh in (link.joint.distal.mesh, *link.joint.distal.others, *link.attached)
     ]
     meshes += [(len(foot.links) + at, foot.links[root].joint.proximal.mesh) for at, root in enumerate(foot.roots)]
     shapes = [(body, shape) for body, mesh in meshes if (shape := _shape_of(mesh))]

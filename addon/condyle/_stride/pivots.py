@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from .._arrays import Flags, Floats
-from .._engines.protocol import Engine
+from .._engines.protocol import Engine, Rays, Verdicts
 from .._joints.pose import matrices, prism_matrices, rotation_matrices
 from .._joints.score import Scores
 from .model import Cycle, Foot, Link, carried
@@ -65,3 +65,13 @@ class _PivotedEngine:
 
     def best(self, rotations: Floats, *, prune: bool | None = None) -> Scores:
         return self.score(np.c_[rotations, np.zeros_like(rotations)])
+
+    def rays(self, configuration: Floats) -> Rays:
+        return self._engine.rays(self._pivot.posed(np.atleast_2d(configuration)))
+
+    def verdicts(self, configurations: Floats) -> Verdicts:
+        return self._engine.verdicts(self._pivot.posed(configurations))
+
+    def removers(self, rotations: Floats) -> Flags:
+        found = self.verdicts(rotations)
+        return np.c_[found.collides, found.broken]

@@ -39,6 +39,8 @@ def add_joints(
     `placements` put meshes elsewhere in the world than at their own coordinates.
     """
     for joint in given:
+        if joint.limits or joint.proximal.others or joint.distal.others:
+            raise CondyleError(f"{joint.name} has soft tissue or other bones, which Blender does not hold yet")
         joint.in_frames  # noqa: B018 (unfit geometry is refused before the scene changes)
     placements = placements or {}
     modes.leave_edit_mode()

@@ -33,12 +33,19 @@ def add(commands: Commands) -> None:
 
     parser = commands.add_parser(
         "sensitivity",
-        help="repeat a sweep with the wider prism or the other formula",
+        help="repeat a sweep with the wider prism, the other formula or another gap",
         description="Repeat a sweep with one choice changed, and compare the two. Running it again resumes.",
     )
     add_joint(parser)
     parser.add_argument("first", metavar="RESULT", type=Path, help="a finished sweep of that joint")
-    parser.add_argument("--vary", choices=("prism", "formula"), required=True, help="prism adds two steps at each end")
+    parser.add_argument(
+        "--vary",
+        choices=("prism", "formula", "gap"),
+        required=True,
+        help="prism adds two steps at each end; gap loosens both of its limits by a quarter, unless one is given",
+    )
+    parser.add_argument("--least", type=float, metavar="LENGTH", help="the other least gap")
+    parser.add_argument("--most", type=float, metavar="LENGTH", help="the other largest gap")
     parser.add_argument("-o", "--output", metavar="OTHER", type=Path, required=True, help="the new result file")
     parser.add_argument("--map", metavar="MAP.png", type=Path, help="the difference map (default: OTHER.png)")
     _add_shared(parser)
@@ -69,7 +76,8 @@ def _sensitivity(args: argparse.Namespace) -> None:
 
     files = ComparisonFiles(args.map or args.output.with_name(f"{args.output.name}.png"), args.table, args.threshold)
     check_outputs([args.output, files.figure, args.table], [args.joint_file])
-    comparison = sensitivity(runner_from(args), open_joint(args), args.first, args.vary, args.output, files)
+    gap = {key: value for key in ("least", "most") if (value := getattr(args, key)) is not None}
+    comparison = sensitivity(runner_from(args), open_joint(args), args.first, args.vary, args.output, files, **gap)
     _print(comparison, args.json, result=args.output, table=args.table, map=files.figure)
 
 

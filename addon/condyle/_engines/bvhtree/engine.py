@@ -6,10 +6,11 @@ from ..._arrays import Flags, Floats, Ints
 from ..._joints.joint import Joint
 from ..._joints.pose import matrices
 from ..._joints.score import HitSum, raw_of, subscores_of
-from ..base import BaseEngine, Pair, rows_of_numbers
+from ..base import BaseEngine, Pair, gap_broken, rows_of_numbers
 from ..bounds import beats, raw_bound
 from ..field import INSIDE, states
 from ..protocol import Inspection
+from ..tissue.limits import Tissue, path_of, straight_lengths
 from .collision import Collider
 from .ray_batch import RayBatch
 from .rays import Target
@@ -32,13 +33,28 @@ class BVHTreeEngine(BaseEngine):
         """All that the overlay shows of one configuration. Rays are cast even when it is not viable."""
         configurations = rows_of_numbers(configuration, 6)
         placement = matrices(configurations[0], turning=self.joint.turning)
-        viable, hits = self._viable(placement[None]), self._cast(placement)
-        sums = _summed(hits)[None] if viable[0] else self._no_sums(1)
+        clear, hits = self._clear(placement[None]), self._cast(placement)
+        paths = [path_of(self._tissue, ligament, placement) for ligament in range(len(self._tissue.ends))]
+        sums = _summed(hits)[None]
+        verdicts = self._verdicts(~clear, np.array([[length for length, _ in paths]]), sums)
+        viable = clear & ~verdicts.broken.any(axis=1)
+        scores = self._scores(configurations, viable, sums if viable[0] else self._no_sums(1))
         rays = self._rays(placement, np.concatenate([lengths for lengths, _ in hits]))
-        crossing = np.empty((0, 3, 3)) if viable[0] else self._collider.crossing_triangles(placement)
-        return Inspection(self._scores(configurations, viable, sums), rays, crossing)
+        crossing = np.empty((0, 3, 3)) if clear[0] else self._collider.crossing_triangles(placement)
+        return Inspection(scores, rays, crossing, verdicts, tuple(path for _, path in paths))
 
-    def _viable(self, placements: Floats) -> Flags:
+    def _wrapped(self, tissue: Tissue, ligament: int, placements: Floats) -> Floats:
+        return np.array([path_of(tissue, ligament, placement)[0] for placement in placements])
+
+    def _find_any(self, tissue: Tissue, turns: Floats, prisms: Floats) -> Ints:
+        found = np.full(len(turns), -1)
+        for row, (turn, prism) in enumerate(zip(turns, prisms, strict=True)):
+            placements = _placements(turn, self.joint.prism.translations @ prism.T)
+            allowed = (at for at in self._candidates(tissue, placements) if self._allowed(tissue, placements[[at]])[0])
+            found[row] = next(allowed, -1)
+        return found
+
+    def _clear(self, placements: Floats) -> Flags:
         return np.array([not self._collider.collides(placement) for placement in placements], dtype=bool)
 
     def _lengths(self, placement: Floats) -> Floats:
@@ -47,25 +63,32 @@ class BVHTreeEngine(BaseEngine):
     def _hit_sums(self, placements: Floats) -> Floats:
         return np.reshape([_summed(self._cast(each)) for each in placements], (-1, len(self._pairs), len(HitSum)))
 
-    def _find_best(self, turns: Floats, prisms: Floats, prune: bool, winners: Ints, sums: Floats) -> None:
+    def _find_best(
+        self, tissue: Tissue, turns: Floats, prisms: Floats, prune: bool, winners: Ints, sums: Floats
+    ) -> None:
         for row, (turn, prism) in enumerate(zip(turns, prisms, strict=True)):
-            offsets = self.joint.prism.translations @ prism.T
-            found = self._best_pruned(turn, offsets) if prune else self._best_exhaustive(turn, offsets)
+            placements = _placements(turn, self.joint.prism.translations @ prism.T)
+            found = self._best_pruned(tissue, placements) if prune else self._best_exhaustive(tissue, placements)
             if found:
                 winners[row], sums[row] = found
 
-    def _best_exhaustive(self, turn: Floats, offsets: Floats) -> tuple[int, Floats] | None:
-        placements = np.array([_placement(turn, offset) for offset in offsets])
-        viable = np.flatnonzero(self._viable(placements))
+    def _best_exhaustive(self, tissue: Tissue, placements: Floats) -> tuple[int, Floats] | None:
+        allowed = np.flatnonzero(self._allowed(tissue, placements))
+        sums = self._hit_sums(placements[allowed])
+        viable = np.flatnonzero(~np.any(gap_broken(tissue, sums), axis=0))
         if not len(viable):
             return None
-        sums = self._hit_sums(placements[viable])
-        best = int(self._raw(sums).argmax())
-        return viable[best], sums[best]
+        best = viable[self._raw(sums[viable]).argmax()]
+        return allowed[best], sums[best]
 
-    def _best_pruned(self, turn: Floats, offsets: Floats) -> tuple[int, Floats] | None:
-        buried = states(self._collider.field, (self._probes @ turn.T)[:, None] + offsets) == INSIDE
-        candidates = np.flatnonzero(~buried.any(axis=0))
+    def _candidates(self, tissue: Tissue, placements: Floats) -> Ints:
+        """Those of one rotation's placements at which no probe is buried, and no ligament is too long even straight."""
+        near = np.flatnonzero((straight_lengths(tissue, placements) <= tissue.max_lengths).all(axis=1))
+        probes = (self._probes @ placements[0, :3, :3].T)[:, None] + placements[near, :3, 3]
+        return near[~(states(self._collider.field, probes) == INSIDE).any(axis=0)]
+
+    def _best_pruned(self, tissue: Tissue, placements: Floats) -> tuple[int, Floats] | None:
+        turn, offsets, candidates = placements[0, :3, :3], placements[:, :3, 3], self._candidates(tissue, placements)
         if not len(candidates):
             return None
         batches = [
@@ -82,8 +105,8 @@ class BVHTreeEngine(BaseEngine):
             finished = [(_summed([batch.hits(row) for batch in batches]), candidates[row]) for row in left]
             scored = [(float(self._raw(sums)), index, sums) for sums, index in finished]
             for raw, index, sums in sorted(scored, key=lambda each: (-each[0], each[1])):
-                placement = _placement(turn, offsets[index])
-                if beats(raw, index, best_raw, best[0]) and not self._collider.collides(placement):
+                hopeful = beats(raw, index, best_raw, best[0]) and not any(gap_broken(tissue, sums))
+                if hopeful and self._allowed(tissue, placements[[index]])[0]:
                     best_raw, best = raw, (index, sums)
         return best if best_raw >= 0 else None
 
@@ -116,12 +139,12 @@ class BVHTreeEngine(BaseEngine):
         return pair.origins @ (axes @ turn).T + centre, pair.directions @ (axes @ turn).T, shifts
 
 
-def _placement(turn: Floats, offset: Floats) -> Floats:
-    placement = np.eye(4)
-    placement[:3, :3], placement[:3, 3] = turn, offset
-    return placement
+def _placements(turn: Floats, offsets: Floats) -> Floats:
+    placements = np.tile(np.eye(4), (len(offsets), 1, 1))
+    placements[:, :3, :3], placements[:, :3, 3] = turn, offsets
+    return placements
 
 
 def _summed(hits: list[tuple[Floats, Floats]]) -> Floats:
     kept = ((lengths[lengths >= 0], angles[lengths >= 0]) for lengths, angles in hits)
-    return np.array([(len(lengths), lengths.sum(), (lengths**2).sum(), angles.sum()) for lengths, angles in kept])
+    return np.array([(len(d), d.sum(), (d**2).sum(), angles.sum(), d.min(initial=np.inf)) for d, angles in kept])

@@ -12,8 +12,8 @@ from .tree import pushed
 from .vectors import Matrix, Vector, add, dot, row, scaled, subtract, turned
 from .voxels import is_clear, position_in, value_at, values_at
 
-# A candidate's progress may be a stage: it collides; all of its rays are prefiltered; it is viable and scored.
-COLLIDING, PREFILTERED, SCORED = -1, -2, -3
+# A candidate's progress may be a stage: it is not viable; all of its rays are prefiltered; it is viable and scored.
+RULED_OUT, PREFILTERED, SCORED = -1, -2, -3
 
 
 @inlined
@@ -26,7 +26,7 @@ def list_all(translations: Floats, prism: Matrix, candidates: Candidates) -> Non
 
 @kernel
 def drop_buried(field: Field, probes: Floats, turn: Matrix, candidates: Candidates) -> int:
-    """Drops translations at which a probe is inside the fixed bone, and counts the rest."""
+    """Drops those of the `alive` translations at which a probe is inside the fixed bone, and counts the rest."""
     offsets, shifts, alive, count = candidates.offsets, candidates.shifts, candidates.alive, len(candidates.offsets)
     # The first translation is the prism's centre and the last a corner.
     centre, corner = row(offsets, 0), subtract(row(offsets, count - 1), row(offsets, 0))
@@ -34,8 +34,6 @@ def drop_buried(field: Field, probes: Floats, turn: Matrix, candidates: Candidat
         # From the centre, since single precision would not hold a prism that is far from the origin.
         shift = scaled(subtract(row(offsets, index), centre), field.per_length)
         shifts[0, index], shifts[1, index], shifts[2, index] = shift
-    for group in range(len(alive)):
-        alive[group] = (1 << min(count - group * WIDTH, WIDTH)) - 1
     radius = math.sqrt(dot(corner, corner))
     # Probes that are inside at the centre drop the most, so they go first.
     for deep in (True, False):
@@ -68,7 +66,7 @@ def _drop_where_inside(field: Field, position: Vector, candidates: Candidates) -
 def mark_buried(field: Field, point: Vector, count: int, candidates: Candidates) -> None:
     for candidate in range(count):
         if value_at(field, add(point, row(candidates.offsets, candidates.translation[candidate]))) == INSIDE:
-            candidates.progress[candidate] = COLLIDING
+            candidates.progress[candidate] = RULED_OUT
 
 
 @kernel

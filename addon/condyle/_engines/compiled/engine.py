@@ -8,10 +8,11 @@ from ..._arrays import Flags, Floats, Ints
 from ..._joints.joint import Joint
 from ..._joints.score import HitSum
 from ..base import BaseEngine
+from ..tissue.limits import Tissue
 from .jit import compiling
 from .layout import lay_out_body, lay_out_side
 from .scratch import make_scratch
-from .search import Choices, find_best, find_hit_sums, find_lengths, find_viable
+from .search import Choices, find_any, find_best, find_clear, find_hit_sums, find_lengths, find_wrapped
 
 _FIXED_VOXELS, _MOBILE_VOXELS = 2_000_000, 200_000
 
@@ -37,13 +38,27 @@ class CompiledEngine(BaseEngine):
         with compiling():
             self._sides = [lay_out_side(pair, self._reach(pair)) for pair in self._pairs]
             none = np.empty((0, 4, 4))
-            self._viable(none)
-            self._find_best(np.empty((0, 3, 3)), np.empty((0, 3, 3)), False, np.full(0, -1), self._hit_sums(none))
+            turns = np.empty((0, 3, 3))
+            self._clear(none)
+            self._find_best(self._tissue, turns, turns, False, np.full(0, -1), self._hit_sums(none))
+            # These share most of their code with the search, so they cost little if they are compiled with it.
+            self._wrapped(self._tissue, 0, none)
+            self._find_any(self._tissue, turns, turns)
 
-    def _viable(self, placements: Floats) -> Flags:
-        viable = np.zeros(len(placements), dtype=bool)
-        find_viable(*self._bodies, placements, self._by_vertex, self._scratch.collision, viable)
-        return viable
+    def _clear(self, placements: Floats) -> Flags:
+        clear = np.zeros(len(placements), dtype=bool)
+        find_clear(*self._bodies, placements, self._by_vertex, self._scratch.collision, clear)
+        return clear
+
+    def _wrapped(self, tissue: Tissue, ligament: int, placements: Floats) -> Floats:
+        lengths = np.empty(len(placements))
+        find_wrapped(tissue, ligament, placements, self._scratch, lengths)
+        return lengths
+
+    def _find_any(self, tissue: Tissue, turns: Floats, prisms: Floats) -> Ints:
+        found, joint = np.full(len(turns), -1), (*self._bodies, tissue, self._probes, self._translations)
+        find_any(*joint, self._by_vertex, turns, prisms, self._scratch, found)
+        return found
 
     def _hit_sums(self, placements: Floats) -> Floats:
         sums = self._no_sums(len(placements))
@@ -57,9 +72,11 @@ class CompiledEngine(BaseEngine):
             find_lengths(sides, self._reverse, placement, self._scratch, np.zeros(len(HitSum)), lengths)
         return lengths
 
-    def _find_best(self, turns: Floats, prisms: Floats, prune: bool, winners: Ints, sums: Floats) -> None:
+    def _find_best(
+        self, tissue: Tissue, turns: Floats, prisms: Floats, prune: bool, winners: Ints, sums: Floats
+    ) -> None:
         if prune and not self._sides[0].table.congruence_bounds.size:
             self._sides = [side._replace(table=table) for side, table in zip(self._sides, self._tables, strict=True)]
-        choices = Choices(self._by_vertex, self._reverse, self._alternative, bool(prune))
-        joint = *self._bodies, (self._sides[0], self._sides[-1]), self._probes, self._translations, choices
+        choices = Choices(self._by_vertex, self._reverse, self._alternative, bool(prune), tissue.least, tissue.most)
+        joint = *self._bodies, (self._sides[0], self._sides[-1]), tissue, self._probes, self._translations, choices
         find_best(*joint, turns, prisms, self._scratch, winners, sums)

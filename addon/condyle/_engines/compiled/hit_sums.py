@@ -46,7 +46,7 @@ def prefiltered_bound(rays: tuple[int, int], alternative: bool, sums: Floats, le
 
 @inlined
 def exact_raw(rays: tuple[int, int], alternative: bool, sums: Floats) -> float:
-    """The raw of (patches, 4) hit sums, as by `subscores_of` and `raw_of`, which give the winner's figures."""
+    """The raw of (patches, 5) hit sums, as by `subscores_of` and `raw_of`, which give the winner's figures."""
     medial, medial_length, medial_fit = _means(sums[0], rays[0])
     lateral, lateral_length, lateral_fit = _means(sums[len(sums) - 1], rays[1])
     longest, symmetry = max(medial_length, lateral_length), 0.0
@@ -62,12 +62,13 @@ def clear(sums: Floats) -> None:
     for which in range(len(sums)):
         for column in range(4):
             sums[which, column] = 0
+        sums[which, 4] = math.inf
 
 
 @inlined
 def copy(sums: Floats, into: Floats) -> None:
     for which in range(len(sums)):
-        for column in range(4):
+        for column in range(5):
             into[which, column] = sums[which, column]
 
 

@@ -18,9 +18,11 @@ from platformdirs import user_cache_path
 
 from ..._joints.score import raw_of
 from ..bounds import beats, extremes, raw_bound
+from ..tissue import wrapping
+from ..tissue.limits import too_wide
 
 Function = TypeVar("Function", bound=Callable[..., Any])
-_SOURCES = ("_engines/*.py", "_engines/compiled/*.py", "_geometry/solid.py", "_joints/score.py")
+_SOURCES = ("_engines/*.py", "_engines/compiled/*.py", "_engines/tissue/*.py", "_geometry/solid.py", "_joints/score.py")
 
 # Without Numba's runtime, passing an array costs no reference counting. There is no `fastmath`, so the same
 # expression gives the same bits wherever it is inlined or vectorised.
@@ -28,8 +30,10 @@ _OPTIONS = {"_nrt": False, "error_model": "numpy", "no_cfunc_wrapper": True}
 
 
 # What both engines use stays plain Python, and is compiled where a kernel calls it.
-for _shared in (raw_of, extremes, raw_bound, beats):
+for _shared in (raw_of, extremes, raw_bound, beats, too_wide, *wrapping.INLINED):
     register_jitable(forceinline=True, _nrt=False, error_model="numpy")(_shared)
+for _called in wrapping.CALLED:
+    register_jitable(_nrt=False, error_model="numpy")(_called)
 
 
 def kernel(function: Function) -> Function:

@@ -176,9 +176,10 @@ def _folder(join: Callable) -> Callable:
     return intrinsic(fold)
 
 
-# The sum and the largest of the lanes, as a plain number.
+# The sum, the largest and the smallest of the lanes, as a plain number.
 summed = _folder(_arithmetic("add", "fadd"))
 largest = _folder(lambda builder, a, b: builder.select(_compare(builder, ">", a, b), a, b))
+smallest = _folder(lambda builder, a, b: builder.select(_compare(builder, "<", a, b), a, b))
 
 
 @intrinsic

@@ -5,13 +5,30 @@ angle may be off. The rest go to the exact search. So it counts hits exactly, an
 Its numbers are never reported: a translation that may win is cast again in double precision.
 """
 
+import math
+
 import numpy as np
 from numpy.polynomial import Chebyshev, Polynomial
 
 from ..._arrays import Floats, Ints
 from .float32_patch import COSINE_SLACK
 from .jit import inlined, kernel
-from .lanes import WIDTH, Lanes, bits, fused, greater, lesser, load, root, short_columns, store, summed, where, whole
+from .lanes import (
+    WIDTH,
+    Lanes,
+    bits,
+    fused,
+    greater,
+    lesser,
+    load,
+    root,
+    short_columns,
+    smallest,
+    store,
+    summed,
+    where,
+    whole,
+)
 from .layout import Side
 from .rays import four, height_over, item, starts_of
 from .scratch import BATCH, Batch, Live
@@ -127,6 +144,7 @@ def _add_hits(side: Side, live: Live, start: int, count: int, batch: Batch, sums
         store(met, 2 * BATCH + at, dot(normal, normal))
         store(live.recent, start + at, where(load(met, at) > 0, load(batch.faces, at), load(live.recent, start + at)))
     hits = lengths = squares = angles = load(met, 0) * 0
+    shortest = hits + math.inf
     for k in range(count):
         at = item(batch.groups, k) * WIDTH
         length = load(met, at)
@@ -134,10 +152,12 @@ def _add_hits(side: Side, live: Live, start: int, count: int, batch: Batch, sums
         angle = fused(fused(fused(cosine, _ARC_TERMS[0], _ARC_TERMS[1]), cosine, _ARC_TERMS[2]), cosine, _ARC_TERMS[3])
         hits, lengths, squares = where(length > 0, hits + 1, hits), lengths + length, fused(length, length, squares)
         angles = angles + where(length > 0, angle * root(1 - cosine), 0)
+        shortest = where(length > 0, lesser(shortest, length), shortest)
     sums[0] += summed(hits)
     sums[1] += summed(lengths)
     sums[2] += summed(squares)
     sums[3] += summed(angles)
+    sums[4] = min(sums[4], smallest(shortest))
 
 
 @inlined

@@ -51,7 +51,7 @@ _ARC_TERMS = tuple(_ARC.convert(kind=Polynomial, domain=[0, 1]).coef[::-1].tolis
 
 @kernel
 def cast_block(side: Side, rays: Floats, recent: Ints, shift: Vector, count: int, block: Block, sums: Floats) -> None:
-    """Casts the block's first `count` rays, moved by `shift`, and adds their hits to the side's (4,) hit sums."""
+    """Casts the block's first `count` rays, moved by `shift`, and adds their hits to the side's (5,) hit sums."""
     _pad(block.rays, count)
     _start(side, rays, recent, shift, count, block)
     lost = _walk(side, rays, shift, count, block)
@@ -191,14 +191,17 @@ def _add_hits(side: Side, rays: Floats, recent: Ints, count: int, block: Block, 
     for index in range(0, hits, QUAD):
         store(shading[1], index, _arc_cosine(load(shading[1], index)))
     lengths = squares = angles = 0.0
+    shortest = sums[4]
     for index in range(hits):
         lengths += shading[0, index]
         squares += shading[0, index] * shading[0, index]
         angles += shading[1, index]
+        shortest = min(shortest, shading[0, index])
     sums[0] += hits
     sums[1] += lengths
     sums[2] += squares
     sums[3] += angles
+    sums[4] = shortest
 
 
 @inlined

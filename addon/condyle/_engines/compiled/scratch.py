@@ -5,6 +5,8 @@ from typing import NamedTuple
 import numpy as np
 
 from ..._arrays import Floats, Ints
+from ..._joints.score import HitSum
+from ..tissue.wrapping import ROOM_SIZES, Room
 from .lanes import WIDTH
 from .tree import STACK, aligned
 
@@ -90,7 +92,7 @@ class Candidates(NamedTuple):
 
     translation: which of the prism's. offsets: by translation, in the fixed frame. shifts: (3, candidates).
     pending: (sides, 3, candidates) the number and the sum of the congruence bounds of the rays not yet prefiltered,
-        and the largest of all. sums: (candidates, sides, 4) hit sums. bounds: the most that each raw can be.
+        and the largest of all. sums: (candidates, sides, 5) hit sums. bounds: the most that each raw can be.
     progress: the first live ray not yet prefiltered, or a stage. heap: the candidates, the best bound on top.
     """
 
@@ -112,6 +114,7 @@ class Scratch(NamedTuple):
     aim: Aim
     live: tuple[Live, Live]
     candidates: Candidates
+    room: Room
 
 
 def make_scratch(sides: int, rays: int, faces: int, translations: int, shells: int) -> Scratch:
@@ -145,11 +148,12 @@ def make_scratch(sides: int, rays: int, faces: int, translations: int, shells: i
             shifts=_short(3, capacity),
             alive=_whole(capacity // WIDTH),
             pending=aligned(_whole(sides, 3, capacity)),
-            sums=np.zeros((capacity, sides, 4)),
+            sums=np.zeros((capacity, sides, len(HitSum))),
             progress=_whole(capacity),
             bounds=np.zeros(capacity),
             heap=_whole(capacity),
         ),
+        Room(*map(np.zeros, ROOM_SIZES)),
     )
 
 

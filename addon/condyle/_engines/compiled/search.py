@@ -4,7 +4,8 @@ import math
 from typing import NamedTuple
 
 from ..._arrays import Flags, Floats, Ints
-from .candidates import COLLIDING, PREFILTERED, SCORED, drop_buried, list_all, mark_buried, sift_down
+from ..tissue.limits import Tissue
+from .candidates import PREFILTERED, RULED_OUT, SCORED, drop_buried, list_all, mark_buried, sift_down
 from .collision import BURIED, CLEAR, collision
 from .congruence_bounds import look_up, pack_live
 from .hit_sums import clear, copy, exact_raw, partial_bound, prefiltered_bound
@@ -13,25 +14,28 @@ from .layout import Body, Side
 from .prefilter import prefilter_batch
 from .rays import cast_block, item, search_block
 from .scratch import BATCH, BLOCK, Aim, Collision, Scratch
+from .soft_tissue import gap_fails, keep_in_reach, length_of, ligaments_hold
 from .vectors import Matrix, Vector, add, matrix, product, row, scaled, transposed, turned
 
 
 class Choices(NamedTuple):
-    """The joint's choices of method. With `reverse`, rays start from the fixed bone."""
+    """The joint's choices of method, and the limits of its gap. With `reverse`, rays start from the fixed bone."""
 
     by_vertex: bool
     reverse: bool
     alternative: bool
     prune: bool
+    least: float
+    most: float
 
 
 @entry
-def find_viable(
-    fixed: Body, mobile: Body, placements: Floats, by_vertex: bool, scratch: Collision, viable: Flags
+def find_clear(
+    fixed: Body, mobile: Body, placements: Floats, by_vertex: bool, scratch: Collision, found: Flags
 ) -> None:
     for index in range(len(placements)):
         turn, offset = _parts(placements[index])
-        viable[index] = collision(fixed, mobile, turn, offset, by_vertex, scratch) == CLEAR
+        found[index] = collision(fixed, mobile, turn, offset, by_vertex, scratch) == CLEAR
 
 
 @entry
@@ -64,10 +68,47 @@ def find_lengths(
 
 
 @entry
+def find_wrapped(tissue: Tissue, ligament: int, placements: Floats, scratch: Scratch, lengths: Floats) -> None:
+    for index in range(len(placements)):
+        turn, offset = _parts(placements[index])
+        lengths[index] = length_of(tissue, ligament, turn, offset, scratch.room)
+
+
+@entry
+def find_any(
+    fixed: Body,
+    mobile: Body,
+    tissue: Tissue,
+    probes: Floats,
+    translations: Floats,
+    by_vertex: bool,
+    turns: Floats,
+    prisms: Floats,
+    scratch: Scratch,
+    found: Ints,
+) -> None:
+    """Finds a translation that the bones and the ligaments allow, at each rotation that has one."""
+    candidates = scratch.candidates
+    for rotation in range(len(turns)):
+        turn = matrix(turns[rotation])
+        list_all(translations, matrix(prisms[rotation]), candidates)
+        count = drop_buried(fixed.field, probes, turn, candidates) if keep_in_reach(tissue, turn, candidates) else 0
+        for candidate in range(count):
+            candidates.progress[candidate] = PREFILTERED
+        for candidate in range(count):
+            if candidates.progress[candidate] != RULED_OUT and _allowed(
+                fixed, mobile, tissue, by_vertex, turn, candidate, count, scratch
+            ):
+                found[rotation] = candidates.translation[candidate]
+                break
+
+
+@entry
 def find_best(
     fixed: Body,
     mobile: Body,
     sides: tuple[Side, Side],
+    tissue: Tissue,
     probes: Floats,
     translations: Floats,
     choices: Choices,
@@ -78,7 +119,8 @@ def find_best(
     sums: Floats,
 ) -> None:
     """Always works on the candidate with the best bound: its rays are prefiltered, a batch at a time, then it is
-    tested for collision and scored exactly. Its bound is then its score, so if it is still on top, it has won.
+    tested for collision and its ligaments, and scored exactly. Its bound is then its score, so if it is still on top,
+    it has won. It is dropped as soon as its rays are certain to break the gap.
 
     Without pruning nothing is prefiltered, and every bound is infinite until then.
     """
@@ -86,7 +128,10 @@ def find_best(
     for rotation in range(len(turns)):
         turn = matrix(turns[rotation])
         list_all(translations, matrix(prisms[rotation]), candidates)
-        size = count = drop_buried(fixed.field, probes, turn, candidates) if choices.prune else len(translations)
+        count = len(translations)
+        if choices.prune:
+            count = drop_buried(fixed.field, probes, turn, candidates) if keep_in_reach(tissue, turn, candidates) else 0
+        size = count
         if count:
             _prepare(sides, choices, turn, count, scratch)
         while size:
@@ -96,19 +141,36 @@ def find_best(
                 winners[rotation] = candidates.translation[candidate]
                 copy(candidates.sums[candidate], sums[rotation])
                 break
-            if stage == COLLIDING:
+            if stage == RULED_OUT:
                 size -= 1
                 candidates.heap[0] = candidates.heap[size]
             elif stage == PREFILTERED:
-                found = collision(fixed, mobile, turn, offset, choices.by_vertex, scratch.collision)
-                candidates.progress[candidate] = SCORED if found == CLEAR else COLLIDING
-                if found == CLEAR:
+                candidates.progress[candidate] = RULED_OUT
+                if _allowed(fixed, mobile, tissue, choices.by_vertex, turn, candidate, count * choices.prune, scratch):
                     _score(sides, choices, turn, offset, candidate, scratch)
-                elif found == BURIED and choices.prune:
-                    mark_buried(fixed.field, turned(turn, row(scratch.collision.witness, 0)), count, candidates)
             else:
                 _advance(sides, choices, turn, offset, candidate, scratch)
             sift_down(0, size, candidates.bounds, candidates.heap)
+
+
+@kernel
+def _allowed(
+    fixed: Body,
+    mobile: Body,
+    tissue: Tissue,
+    by_vertex: bool,
+    turn: Matrix,
+    candidate: int,
+    count: int,
+    scratch: Scratch,
+) -> bool:
+    """Tests a candidate's bones and ligaments. A buried vertex rules out any of the first `count` that bury it too."""
+    candidates = scratch.candidates
+    offset = row(candidates.offsets, candidates.translation[candidate])
+    found = collision(fixed, mobile, turn, offset, by_vertex, scratch.collision)
+    if found == BURIED:
+        mark_buried(fixed.field, turned(turn, row(scratch.collision.witness, 0)), count, candidates)
+    return found == CLEAR and ligaments_hold(tissue, turn, offset, scratch.room)
 
 
 @kernel
@@ -145,11 +207,14 @@ def _advance(
     _prefilter(sides[0], 0, _shift(sides[0], choices.reverse, turn, offset), start, candidate, scratch)
     if len(pending) == 2:
         _prefilter(sides[1], 1, _shift(sides[1], choices.reverse, turn, offset), start, candidate, scratch)
-    if pending[0, 0, candidate] + pending[len(pending) - 1, 0, candidate]:
+    left = pending[0, 0, candidate] + (pending[1, 0, candidate] if len(pending) == 2 else 0)
+    slack = max(sides[0].float32.length_slack, sides[1].float32.length_slack)
+    if gap_fails(choices.least, choices.most, sums, left, slack):
+        candidates.progress[candidate] = RULED_OUT
+    elif left:
         candidates.progress[candidate] += BATCH
         candidates.bounds[candidate] = partial_bound(_ray_counts(sides), choices.alternative, candidate, candidates)
     else:
-        slack = max(sides[0].float32.length_slack, sides[1].float32.length_slack)
         candidates.progress[candidate] = PREFILTERED
         candidates.bounds[candidate] = prefiltered_bound(_ray_counts(sides), choices.alternative, sums, slack)
 
@@ -172,7 +237,7 @@ def _prefilter(side: Side, which: int, shift: Vector, start: int, candidate: int
 def _score(
     sides: tuple[Side, Side], choices: Choices, turn: Matrix, offset: Vector, candidate: int, scratch: Scratch
 ) -> None:
-    """Replaces the prefilter's hit sums and bound of a candidate with its exact ones."""
+    """Replaces the prefilter's hit sums and bound of a candidate with its exact ones, unless they break the gap."""
     sums = scratch.candidates.sums[candidate]
     if choices.prune:
         clear(sums)
@@ -181,7 +246,9 @@ def _score(
             _cast_possible(sides[which], which, shift, candidate, scratch, sums[which])
     else:
         _cast_all(sides, choices.reverse, turn, offset, scratch, sums)
-    scratch.candidates.bounds[candidate] = exact_raw(_ray_counts(sides), choices.alternative, sums)
+    if not gap_fails(choices.least, choices.most, sums, 0, 0.0):
+        scratch.candidates.progress[candidate] = SCORED
+        scratch.candidates.bounds[candidate] = exact_raw(_ray_counts(sides), choices.alternative, sums)
 
 
 @kernel

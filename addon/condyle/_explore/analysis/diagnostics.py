@@ -9,6 +9,7 @@ from ..._joints.joint import Calibration, Joint
 from ..._joints.pose import TRANSLATIONS
 from ..result import HIGH_SCORE, Result
 from . import uncertainty
+from .removal import why_none_is_viable
 
 # Of the high-scoring rotations; a few lie on the edge of any prism.
 EDGE_SHARE = 0.1
@@ -31,7 +32,8 @@ def warnings_of(result: Result) -> list[str]:
     """What deserves a second look before the result is used."""
     found = []
     if not result.viable.any():
-        found.append("no pose is viable: the bones collide at every translation; check the frames and the prism")
+        why = why_none_is_viable(result) or "the bones collide at every translation; check the frames and the prism"
+        found.append(f"no pose is viable: {why}")
     elif not np.nanmax(result.raw) > 0:
         found.append("no ray hits its patch in any viable pose, so there are no scores; check the ranges and frames")
     elif step := _coarse_step(result):

@@ -6,6 +6,7 @@ from typing import Any
 from ..._joints.pose import ANGLES
 from ..result import Result
 from .regions import AlphaShape, Region, alpha_shape, region_of
+from .removal import removals_of
 
 NO_VOLUME = "no 3-D volume"
 
@@ -64,4 +65,4 @@ def numbers_of(result: Result, threshold: float, extents: list[Extent]) -> dict[
         "threshold": threshold,
         "viable": viable,
         "high": high,
-    }
+    } | ({"limits": removals.numbers()} if (removals := removals_of(result)) else {})

@@ -42,7 +42,9 @@ class Variants:
         self._grounds = []
         for role in ROLES:
             bone = getattr(joint, role)
-            solid, patches = cleaned(bone.mesh, {name: bone.patches[name] for name in joint.patch_names}, role)
+            solid, patches = cleaned(
+                bone.mesh, {name: bone.patches[name] for name in joint.patch_names}, role, bone.others
+            )
             self._grounds.append(grounds_of(solid, patches, (LEVEL + _FURTHEST * WAVE) * self.rim))
 
     def rig(self, number: int) -> Joint:
@@ -103,7 +105,8 @@ def _frame_moves(rigs: Sequence[Joint]) -> dict[str, dict[str, float]] | None:
     """The largest angle and shift from the frames fitted to the first rig to those fitted to another."""
     try:
         with _quietly():
-            bones = [[Anatomy(b.mesh, b.patches, earlier=b.frame) for b in (rig.proximal, rig.distal)] for rig in rigs]
+            pairs = [(rig.proximal, rig.distal) for rig in rigs]
+            bones = [[Anatomy(bone.segment, bone.patches, earlier=bone.frame) for bone in pair] for pair in pairs]
             fits = [fit_frames(rigs[0].kind, rigs[0].side, proximal, distal) for proximal, distal in bones]
     except CondyleError:
         return None

@@ -1,0 +1,1 @@
+"""Soft tissue, as both engines test it."""
