@@ -87,6 +87,18 @@ def test_the_foot_walks(foot, name):
     assert tips[2][:, 2].min() > 40
 
 
+@pytest.mark.parametrize("name", ["rough", "refined"])
+@pytest.mark.parametrize("toe", [slice(3, 7), slice(8, 12)])
+def test_a_toe_peels_off_the_ground_pad_by_pad_and_folds_in_swing(foot, name, toe):
+    cycle = stored_cycle(name)
+    distal = placements(foot, cycle)[1]
+    heights = np.array([carried(distal[:, i, None], foot.links[i].body.vertices)[..., 2].min(1) for i in range(12)])
+    # The row on which each bone has risen by 3 mm, from proximal to distal.
+    lifted = (heights[toe] > heights[toe, :1] + 3).argmax(axis=1)
+    assert lifted[0] > 15 and (np.diff(lifted) >= 2).all()
+    assert (cycle.configurations[46, 3:, 0] < -20).all()
+
+
 def test_the_second_toe_is_on_the_inside_of_a_left_foot(foot):
     # Walking along +X with Z up, the animal's right is -Y.
     across = [path[0, 1] for path in tip_paths(foot, stored_cycle("rough")).values()]

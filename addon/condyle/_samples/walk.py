@@ -16,64 +16,46 @@ from .._stride.model import Cycle, Goals
 # The last frame repeats the first, one stride further on.
 FRAMES = np.arange(1, 62)
 STRIDE = 640
-# The first and last frame in which a toe's tip is planted, by its last joint.
-PLANTED = {"II_ip2": None, "III_ip3": (1, 37), "IV_ip4": (1, 33)}
-# Each joint's fe in the first frame, from which the IK starts.
-STANCE = (38, 66, -8, 33, -2, -3, -1, 34, -2, -2, -2, -2)
-# A frame; the position of the third metatarsal's condyles; degrees of roll, slope and yaw.
-METATARSUS_KEYS = [
-    (1, 0, 0, 23, 0, 34, 0),
-    (6, 1, 0, 20, 0, 41, 0),
-    (14, 1, 0, 20, 0.5, 54, 0),
-    (22, 3, 1, 26, 3, 68, -1),
-    (28, 9, 3, 50, 5, 81, -3),
-    (33, 27, 4, 91, 4, 92, -3),
-    (37, 66, 3, 142, 2, 97, -1),
-    (42, 175, -2, 194, 0, 90, 1),
-    (48, 370, -6, 190, -2, 62, 3),
-    (54, 555, -3, 116, -1, 37, 2),
-    (58, 626, 0, 52, 0, 32, 0.5),
-    (61, STRIDE, 0, 23, 0, 34, 0),
-]
-# A frame and a point. The CARRIED toe's target hangs from the metatarsus, which holds its claw clear of the ground.
-CARRIED = "II"
-TIP_KEYS = {
-    "II": [
-        (1, 132, -55, 79),
-        (14, 111, -53, 112),
-        (26, 76, -50, 144),
-        (37, 104, -55, 119),
-        (43, 130, -62, 76),
-        (50, 138, -68, 54),
-        (61, 132, -55, 79),
-    ],
-    "III": [
-        (1, 185.5, 0, 0.5),
-        (37, 185.5, 0, 0.5),
-        (42, 205, -6, 30),
-        (48, 425, -18, 40),
-        (54, 706, -8, 22),
-        (58, 807, 0, 14),
-        (61, 185.5 + STRIDE, 0, 0.5),
-    ],
-    "IV": [
-        (1, 168.5, 60, 0.5),
-        (33, 168.5, 60, 0.5),
-        (37, 172, 60, 14),
-        (42, 198, 36, 40),
-        (48, 428, 22, 48),
-        (54, 696, 42, 30),
-        (58, 792, 58, 20),
-        (61, 168.5 + STRIDE, 60, 0.5),
-    ],
+# By joint, the first and last frame on which its tip is planted, or the pad at the far end of its bone.
+PLANTED = {
+    "II_ip2": None,
+    **{"III_mtp": (1, 19), "III_ip1": (1, 23), "III_ip2": (1, 27), "III_ip3": (1, 38)},
+    **{"IV_ip1": (1, 16), "IV_ip2": (1, 21), "IV_ip3": (1, 25), "IV_ip4": (1, 34)},
 }
+# The CARRIED toe's target hangs from the metatarsus, which holds its claw clear of the ground.
+CARRIED = "II"
+# Its joints' fe in the first frame, and its target's keys: a frame and a place.
+CARRIED_STANCE = {"II_mtp": 38, "II_ip1": 66, "II_ip2": -8}
+CARRIED_KEYS = [
+    (1, 132, -55, 79),
+    (14, 111, -53, 112),
+    (26, 76, -50, 144),
+    (37, 104, -55, 119),
+    (43, 130, -62, 76),
+    (50, 138, -68, 54),
+    (61, 132, -55, 79),
+]
 _PLACEMENT = ("x", "y", "z", "rx", "ry", "rz")
 _FOLDER = Path(__file__).with_name("walks")
 
 
+def keyed(*columns: str) -> Floats:
+    """(keys, columns) of the IK rig's keys.
+
+    frame; x, y, z: the third metatarsal's condyles; roll, slope, yaw: the metatarsus, in degrees.
+    III_x and so on: a toe's tip. III_mtp and so on: the fe that a joint's IK starts from, which gives the toe its curl.
+    """
+    return _read("keys", columns)
+
+
+def stance(name: str) -> float:
+    """A joint's fe in the first frame, in which the IK rig is built."""
+    return float(CARRIED_STANCE[name] if name in CARRIED_STANCE else keyed(name)[0, 0])
+
+
 def standing() -> Floats:
     """The metatarsals' 4×4 placement in the first frame."""
-    _, x, y, z, _, slope, _ = METATARSUS_KEYS[0]
+    x, y, z, slope = keyed("x", "y", "z", "slope")[0]
     return _placements(np.array([[x, y, z, 90, slope, 0]]))[0]
 
 

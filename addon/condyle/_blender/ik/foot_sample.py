@@ -42,9 +42,9 @@ def build(scene: Any) -> ik_rigs.IKRig:
     added = importing.add_joints(scene, NAME, sample.joints, sample.bone_names, seat=False)
     fk, bone, horn = armatures.required_controls(added[0]).rig, _material("Bone", _BONE), _material("Horn", _HORN)
     collection = fk.users_collection[0]
-    for joint, record, fe, seat in zip(sample.joints, added, walk.STANCE, sample.seats, strict=True):
+    for joint, record, seat in zip(sample.joints, added, sample.seats, strict=True):
         record.id_data["about"] = NOTICE
-        pose.set_configuration(record, [fe, 0, 0, *seat])
+        pose.set_configuration(record, [walk.stance(joint.name), 0, 0, *seat])
         for obj in (record.proximal.object, record.distal.object):
             _paint(obj, bone)
         if joint.name in sample.sheaths:
@@ -52,6 +52,7 @@ def build(scene: Any) -> ik_rigs.IKRig:
             sheath = meshes.create_object(collection, name, sample.sheaths[joint.name])
             sheath.parent = record.distal.object
             _paint(sheath, horn)
+        if joint.name in walk.PLANTED:
             planted = walk.PLANTED[joint.name]
             CondyleStrideJoint.of(record.id_data).planted = f"{planted[0]}-{planted[1]}" if planted else "none"
     # With the armature on the world's origin, its root bone's keys are places in the world.
@@ -60,7 +61,7 @@ def build(scene: Any) -> ik_rigs.IKRig:
     # At the scale of a whole stride, its handles would hide the bones.
     fk.show_in_front = False
     ik_rig = ik_rigs.build(fk)
-    _key_targets(ik_rig)
+    _key_targets(ik_rig, {joint.name: record for joint, record in zip(sample.joints, added, strict=True)})
     _add_ground(collection)
     scene.frame_start, scene.frame_end, scene.render.fps = int(walk.FRAMES[0]), int(walk.FRAMES[-1]), 50
     CondyleStride.of(scene).use_ground, CondyleStride.of(scene).ground, CondyleStride.of(scene).loop = True, 0, "closed"
@@ -94,22 +95,35 @@ def save(path: Path) -> None:
     saving.save_copy(path)
 
 
-def _key_targets(ik_rig: ik_rigs.IKRig) -> None:
-    rows = np.array(walk.METATARSUS_KEYS, dtype=float)
-    turns = np.radians(rows[:, 4:] - rows[0, 4:])
-    keys.key(ik_rig.metatarsus, "location", rows[:, 0], rows[:, 1:4])
-    keys.key(ik_rig.metatarsus, "rotation_euler", rows[:, 0], turns)
-    for toe, (digit, listed) in zip(ik_rig.toes, walk.TIP_KEYS.items(), strict=True):
-        rows = np.array(listed, dtype=float)
+def _key_targets(ik_rig: ik_rigs.IKRig, named: dict[str, Any]) -> None:
+    times, turns = walk.keyed("frame")[:, 0], walk.keyed("roll", "slope", "yaw")
+    keys.key(ik_rig.metatarsus, "location", times, walk.keyed("x", "y", "z"))
+    keys.key(ik_rig.metatarsus, "rotation_euler", times, np.radians(turns - turns[0]))
+    for toe, digit in zip(ik_rig.toes, ("II", "III", "IV"), strict=True):
         if digit == walk.CARRIED:
-            toe.target.parent = ik_rig.metatarsus
-        keys.key(toe.target, "location", rows[:, 0], rows[:, 1:])
+            toe.target.parent, rows = ik_rig.metatarsus, np.array(walk.CARRIED_KEYS, dtype=float)
+            keys.key(toe.target, "location", rows[:, 0], rows[:, 1:])
+            continue
+        keys.key(toe.target, "location", times, walk.keyed(*(f"{digit}_{axis}" for axis in "xyz")))
+        for name in (name for name in named if name.startswith(f"{digit}_")):
+            _add_curl(ik_rig.armature.pose.bones[f"{records.name_of(named[name])} IK"], toe.target, name)
+            keys.key(toe.target, f'["{name}"]', times, walk.keyed(name))
     for target in ik_rig.targets:
         for curve in keys.curves_of(target):
             for point in curve.keyframe_points:
                 point.interpolation = "BEZIER"
             curve.update()
         target.animation_data.action.update_tag()
+
+
+def _add_curl(bone: Any, target: Any, name: str) -> None:
+    """The IK starts from the fe in this property. It is on the target, so that all a toe's keys are in one place."""
+    target[name] = walk.stance(name)
+    target.id_properties_ui(name).update(description="The flexion, in degrees, from which this joint's IK starts")
+    driver = bone.driver_add("rotation_euler", 2).driver
+    variable = driver.variables.new()
+    variable.name, variable.targets[0].id, variable.targets[0].data_path = "fe", target, f'["{name}"]'
+    driver.expression = f"radians(fe - {walk.stance(name):g})"
 
 
 def _key(fk: Any, name: str, cycle: Cycle) -> None:
