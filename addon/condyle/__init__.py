@@ -16,6 +16,8 @@ if TYPE_CHECKING:
     from ._api.figures import plot, report
     from ._api.motion import motion
     from ._api.phylogeny import pgls
+    from ._api.publishing.gap_maps import gaps
+    from ._api.publishing.pictures import picture
     from ._api.reviews import review
     from ._api.rigs import rig
     from ._api.scores import score
@@ -40,11 +42,13 @@ _HOMES = {
     "agility": "_api.bodies",
     "check_stride": "_blender.api",
     "compare": "_api.comparisons",
+    "gaps": "_api.publishing.gap_maps",
     "load_joint": "_files.joint_file",
     "load_result": "_files.result_file",
     "mass": "_api.bodies",
     "motion": "_api.motion",
     "pgls": "_api.phylogeny",
+    "picture": "_api.publishing.pictures",
     "plot": "_api.figures",
     "refine_stride": "_blender.api",
     "report": "_api.figures",
@@ -68,11 +72,13 @@ __all__ = [
     "Scores",
     "agility",
     "compare",
+    "gaps",
     "load_joint",
     "load_result",
     "mass",
     "motion",
     "pgls",
+    "picture",
     "plot",
     "report",
     "review",

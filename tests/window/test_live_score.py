@@ -45,6 +45,14 @@ def readout(window):
     return np.asarray(window.screenshot().crop((left + 60, bottom - 230, left + 260, bottom - 45)).convert("L")) > 200
 
 
+def inset_colours(window):
+    """How many pixels are coloured where the gap map shows the patches face-on."""
+    window.settle()
+    left, _, _, bottom = window.box("sidebar")
+    pixels = np.asarray(window.screenshot().convert("RGB"), int)[bottom - 190 : bottom - 80, left - 270 : left - 20]
+    return (np.ptp(pixels, axis=2) > 90).sum()
+
+
 def headline(window):
     return next(text for text in window.texts() if text.startswith(("Score", "Raw ", "Not ")))
 
@@ -102,6 +110,11 @@ def test_from_load_sample_to_a_live_score(window, tmp_path):
     assert pixels(window)["red"] > 50
     window.run("scene().condyle_display.rays = False")
     assert not pixels(window)["red"]
+
+    assert not inset_colours(window)
+    window.run("scene().condyle_display.gaps = 'pose'")
+    window.wait("module('_blender.joint.gaps.maps').of_pose(records.active(scene()), state()) is not None")
+    assert inset_colours(window) > 2000
 
 
 def test_a_patch_is_grown_from_a_click_and_undone(window):

@@ -48,13 +48,11 @@ def plot(
     from .._figures.maps import map_figure
     from .._figures.removals import removal_figure
 
-    style.format_of(Path(output))
+    check_figure(output, dpi)
     check_outputs([output], [result, poses, against])
     check_threshold(threshold)
     check_choice("view", view, VIEWS)
     check_choice("colour", colour, COLOURS)
-    if not 30 <= dpi <= 1200:
-        raise CondyleError(f"dpi must be from 30 to 1200, not {dpi:g}")
     if against is not None:
         if poses is not None or high_only or (view, colour) != ("all", "score"):
             raise CondyleError("a difference map takes a threshold and cosine correction, but no poses, view or colour")
@@ -76,6 +74,15 @@ def plot(
     if cosine and pose_map.flexion_alone:
         warn("flexion alone cannot be cosine-corrected; it is drawn as if abad were 0")
     style.save(Path(output), partial(map_figure, pose_map, view, high_only=high_only), dpi)
+
+
+def check_figure(output: File, dpi: float) -> None:
+    """Refuse a format or a resolution that is not possible, before any long work."""
+    from .._figures.style import format_of
+
+    format_of(Path(output))
+    if not 30 <= dpi <= 1200:
+        raise CondyleError(f"dpi must be from 30 to 1200, not {dpi:g}")
 
 
 def _search_figure(result: Result, view: str, threshold: float, high_only: bool) -> Any:

@@ -1,6 +1,7 @@
 """Arguments that may be an object or the path of its file."""
 
 import os
+from dataclasses import replace
 
 from .._errors import CondyleError
 from .._explore.result import Result
@@ -17,6 +18,20 @@ def joint_from(given: Joint | File) -> Joint:
 
 def result_from(given: Result | File) -> Result:
     return given if isinstance(given, Result) else load_result(path_from(given, "result", "a Result"))
+
+
+def varied_as(joint: Joint, result: Result) -> Joint | None:
+    """The joint with the result's own prism and choices of method, if it is otherwise the result's; else None."""
+    if joint.fingerprint != result.fingerprint:
+        choices = ("prism", "rays", "rays_from", "viability", "formula")
+        joint = replace(joint, **{key: getattr(result, key) for key in choices})
+    return joint if joint.fingerprint == result.fingerprint else None
+
+
+def joint_of_result(joint: Joint, result: Result) -> Joint:
+    if (found := varied_as(joint, result)) is None:
+        raise CondyleError(f"the result is of another joint ({result.name}), or {joint.name} has changed since")
+    return found
 
 
 def path_from(given: object, name: str, otherwise: str) -> File:

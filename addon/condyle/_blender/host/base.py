@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
+from typing import Any, ClassVar
 
 import bpy
 
@@ -81,6 +81,30 @@ class Browsing(Operator):
     def invoke(self, context: Any, _event: Any) -> set[Any]:
         context.window_manager.fileselect_add(self)
         return {"RUNNING_MODAL"}
+
+
+class Saving(Browsing):
+    """Its button asks for a file to write, and offers the name that `suggested` gives."""
+
+    filepath = fields.path()
+    check_existing = fields.flag(default=True, options={"HIDDEN"})
+    # The endings that the file may have, the usual one first.
+    suffixes: ClassVar[tuple[str, ...]] = (".csv",)
+
+    def suggested(self, context: Any) -> Path:
+        raise NotImplementedError
+
+    def invoke(self, context: Any, event: Any) -> set[Any]:
+        self.filepath = str(self.suggested(context).with_suffix(self.suffixes[0]))
+        return super().invoke(context, event)
+
+    def check(self, context: Any) -> bool:
+        """Adds a missing ending at once, so that the browser warns of the very file that would be replaced."""
+        path = Path(self.filepath)
+        bare = bool(path.name) and not path.is_dir() and path.suffix.lower() not in self.suffixes
+        if bare:
+            self.filepath += self.suffixes[0]
+        return bare
 
 
 @contextmanager

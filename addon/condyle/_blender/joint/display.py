@@ -11,6 +11,12 @@ _SCOPES = [
     ("selected", "Selected", "Joints whose distal bone or pose bone is selected", 1),
     ("all", "All", "Every joint of the scene", 2),
 ]
+_GAPS = [
+    ("off", "Off", "Patches keep their own colours", 0),
+    ("pose", "Pose", "Colour the patches by the length of the rays that leave them and land on them", 1),
+    ("least", "Least", "The least gap over the motion that was mapped", 2),
+    ("share", "Often", "The share of that motion's frames in which each place is covered", 3),
+]
 
 
 def _toggle(name: str, description: str, default: bool = True) -> bool:
@@ -24,6 +30,7 @@ class CondyleDisplay(fields.Group):
     misses = _toggle("Misses", "Rays that miss, in white", False)
     crossing = _toggle("Crossings", "Faces where the bones interpenetrate, in magenta")
     patches = _toggle("Patches", "Medial in yellow, lateral in green")
+    gaps = fields.choice("Gap Map", items=_GAPS, update=events.redraw)
     frames = _toggle("Frames", "Both frames: X red, Y green, Z blue")
     fits = _toggle("Fits", "The shapes that the frames were fitted to, with their residuals", False)
     prism = _toggle("Prism", "The translations that the joint may take")

@@ -16,11 +16,13 @@ from mathutils import Matrix
 
 from ..._arrays import Floats
 from ..._errors import CondyleError
+from ..._explore.analysis.gaps import GapMap
 from ..._geometry.mesh import Mesh
 from ..._joints.pose import prism_matrices
 from ..host import file_state
 from . import display, drawing, frames, guides, joints, live, provenance, readout, records
 from .display import CondyleDisplay
+from .gaps import maps, painting
 from .live import JointState
 from .properties import ROLES, CondyleJoint
 
@@ -58,7 +60,8 @@ def _draw_scene() -> None:
     show, depsgraph = CondyleDisplay.of(context.scene), context.evaluated_depsgraph_get()
     gpu.state.blend_set("ALPHA")
     try:
-        for role in ROLES if show.patches else ():
+        mapped = _draw_gaps(context, active, depsgraph)
+        for role in ROLES if show.patches and not mapped else ():
             with suppress(CondyleError):
                 _draw_patches(context, active, role, depsgraph)
         # All else lies inside the joint, and is drawn through the bones.
@@ -71,6 +74,27 @@ def _draw_scene() -> None:
     finally:
         gpu.state.depth_test_set("NONE")
         gpu.state.blend_set("NONE")
+
+
+def _draw_gaps(context: Any, record: CondyleJoint, depsgraph: Any) -> bool:
+    """Gives whether there was a map. It is drawn on a bone while the other is hidden too."""
+    if mapped := _gap_map(context, record, depsgraph):
+        state, found, measure = mapped
+        gpu.state.depth_test_set("LESS_EQUAL")
+        for index, bone in enumerate(state.bones):
+            if records.bone_object(record, bone.role).visible_get():
+                painting.paint(state.joint, found, measure, index, towards_eye(context, _NEARER) @ bone.world_frame)
+    return mapped is not None
+
+
+def _gap_map(context: Any, record: CondyleJoint, depsgraph: Any) -> tuple[JointState, GapMap, str] | None:
+    """The map that is shown, with its joint's state and its measure."""
+    choice = CondyleDisplay.of(context.scene).gaps
+    if choice != "off" and not display.is_edited(record):
+        with suppress(CondyleError):
+            if found := maps.shown(record, state := live.shown(record, depsgraph), choice):
+                return state, found, "share" if choice == "share" else "gap"
+    return None
 
 
 def _draw_patches(context: Any, record: CondyleJoint, role: str, depsgraph: Any) -> None:
@@ -168,6 +192,14 @@ def _draw_text() -> None:
         blf.disable(0, blf.SHADOW)
 
 
+def _draw_pixels() -> None:
+    context: Any = bpy.context
+    _draw_text()
+    if (active := _active(context)) and (mapped := _gap_map(context, active, context.evaluated_depsgraph_get())):
+        painting.draw_inset(context, mapped[0].joint, *mapped[1:])
+        gpu.state.blend_set("NONE")
+
+
 def _labels(state: JointState, show: CondyleDisplay) -> Iterator[tuple[Floats, str]]:
     """Points in the world, each with its text."""
     for name, axis in zip("XYZ", np.eye(3), strict=True) if show.frames else ():
@@ -186,9 +218,9 @@ def _draw_readout(context: Any, state: JointState, scale: float) -> None:
     tools = sum(region.width for region in context.area.regions if region.type == "TOOLS")
     redo = sum(region.height for region in context.area.regions if region.type == "HUD" and region.height > 1)
     x, y = tools + 14 * scale, max(redo + 24 * scale, 50 * scale)
-    for name, value in reversed(readout.subscores(state)):
+    for name, value in reversed(readout.figures(state)):
         _text(name, x, y, 12 * scale)
-        _text(f"{value:.3f}", x + 130 * scale, y, 12 * scale)
+        _text(value, x + 130 * scale, y, 12 * scale)
         y += 17 * scale
     if flags := readout.flags(state):
         _text(", ".join(flags), x, y + 2 * scale, 12 * scale, _AMBER)
@@ -239,4 +271,4 @@ def _shader(name: str, colour: Sequence[float] | None = None, width: float | Non
     return shader
 
 
-OVERLAYS = {"POST_VIEW": _draw_scene, "POST_PIXEL": _draw_text}
+OVERLAYS = {"POST_VIEW": _draw_scene, "POST_PIXEL": _draw_pixels}

@@ -92,6 +92,7 @@ class CONDYLE_PT_pose(ui.JointPanel):
                 layout, context, "It has no rig: move the bones themselves, or press Build Rig.", icon="INFO"
             )
         _draw_score(context, layout, record, state)
+        layout.operator("condyle.save_picture", icon="IMAGE_DATA")
         widgets.tasks(layout, context, [task for task in tasks.listed(guides.PANEL) if task.message])
 
 
@@ -121,9 +122,9 @@ def _draw_score(context: Any, layout: Any, record: CondyleJoint, state: live.Joi
     row = column.row()
     row.alert = guides.fails(context.scene, state)
     row.label(text=readout.headline(state))
-    rows = [("Raw", state.raw)] * (state.score is not None) + readout.subscores(state)
+    rows = ([] if state.score is None else [("Raw", f"{state.raw:.3f}")]) + readout.figures(state)
     for name, value in rows:
-        widgets.figure(column, name, f"{value:.3f}")
+        widgets.figure(column, name, value)
     if state.inspection is None:
         widgets.wrapped(column, context, "Leave Edit Mode to score." if display.is_edited(record) else "Getting ready…")
     elif not state.viable:

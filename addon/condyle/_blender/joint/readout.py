@@ -1,5 +1,7 @@
 """A joint's state in words, the same in the panel and in the viewport."""
 
+import math
+
 from .live import JointState
 
 _TWO = ("Medial overlap", "Lateral overlap", "Symmetry", "Medial congruence", "Lateral congruence")
@@ -20,8 +22,11 @@ def flags(state: JointState) -> list[str]:
     return ["outside the prism"] * state.outside_prism + calibration.get(state.calibration, []) * state.viable
 
 
-def subscores(state: JointState) -> list[tuple[str, float]]:
+def figures(state: JointState) -> list[tuple[str, str]]:
+    """The subscores and the mean gap, each with its name."""
     if state.inspection is None or not state.viable:
         return []
     names = dict(enumerate(_TWO)) if len(state.joint.patch_names) == 2 else _ONE
-    return [(name, float(state.inspection.scores.subscores[0, index])) for index, name in names.items()]
+    scores = state.inspection.scores
+    rows = [(name, f"{scores.subscores[0, index]:.3f}") for index, name in names.items()]
+    return [*rows, (f"Mean gap ({state.joint.unit})", "–" if math.isnan(scores.gap[0]) else f"{scores.gap[0]:.3g}")]

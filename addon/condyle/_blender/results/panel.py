@@ -2,7 +2,7 @@
 
 from functools import partial
 from pathlib import Path
-from typing import Any, ClassVar
+from typing import Any
 
 import bpy
 
@@ -41,30 +41,15 @@ class _ResultOperator(base.Operator):
         return None if pose_map.shown() else "Run a sweep or open a result first"
 
 
-class _Saving(_ResultOperator):
+class _Saving(_ResultOperator, base.Saving):
     """Asks for a file, and writes it in the background."""
-
-    filepath = fields.path()
-    check_existing = fields.flag(default=True, options={"HIDDEN"})
-    # The endings that the file may have, the usual one first.
-    suffixes: ClassVar[tuple[str, ...]] = (".csv",)
 
     def writer(self, context: Any, entry: pose_map.Shown, path: Path) -> Any:
         raise NotImplementedError
 
-    def invoke(self, context: Any, event: Any) -> set[Any]:
+    def suggested(self, context: Any) -> Path:
         entry = _required()
-        self.filepath = str((entry.path or Path(bpy.path.clean_name(entry.result.name))).with_suffix(self.suffixes[0]))
-        context.window_manager.fileselect_add(self)
-        return {"RUNNING_MODAL"}
-
-    def check(self, context: Any) -> bool:
-        """Adds a missing ending at once, so that the browser warns of the very file that would be replaced."""
-        path = Path(self.filepath)
-        bare = bool(path.name) and not path.is_dir() and path.suffix.lower() not in self.suffixes
-        if bare:
-            self.filepath += self.suffixes[0]
-        return bare
+        return entry.path or Path(bpy.path.clean_name(entry.result.name))
 
     def run(self, context: Any) -> str | None:
         entry, path = _required(), base.chosen_path(self)

@@ -12,6 +12,7 @@ from ..._stride.audit import Audit
 from ..host import canvas
 from ..joint import records
 from ..joint.display import CondyleDisplay
+from ..joint.gaps.painting import INSET_WIDTH
 from ..results import map_overlay
 from . import checks
 from .settings import CondyleStride
@@ -67,6 +68,7 @@ def strip_of(context: Any) -> Strip | None:
     covered = {each.type: each.width * context.preferences.system.use_region_overlap for each in context.area.regions}
     edge, right = covered.get("TOOLS", 0), region.width - covered.get("UI", 0) - 2 * _MARGIN * scale
     left = (inset.left + inset.width if inset else edge) + _READOUT * scale * CondyleDisplay.of(context.scene).readout
+    right -= INSET_WIDTH * scale * (CondyleDisplay.of(context.scene).gaps != "off")
     height, bottom = min(_ROW * scale * len(check.audit.scores), region.height / 3), (_MARGIN + _FOOT) * scale
     if right - left < _NARROWEST * scale:
         left, right, bottom = edge, right - 90 * scale, region.height - height - (_HEAD + 110) * scale

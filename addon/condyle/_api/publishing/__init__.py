@@ -1,0 +1,1 @@
+"""What goes into a paper or a data repository: pictures of the bones, gap maps, reports and archives."""

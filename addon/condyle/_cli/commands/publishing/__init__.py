@@ -1,0 +1,8 @@
+"""The commands that make what goes into a paper or a data repository."""
+
+from ...arguments import Commands
+from . import pictures
+
+
+def add(commands: Commands) -> None:
+    pictures.add(commands)
