@@ -42,7 +42,7 @@ class CONDYLE_PT_stride(ui.JointPanel):
         row.enabled = ghosts.earlier(scene) is not None
         row.prop(CondyleDisplay.of(scene), "earlier", text="", icon="HIDE_OFF")
         widgets.tasks(layout, context, tasks.listed(checks.PANEL), cancel="condyle.cancel_refining")
-        _draw_check(context, layout)
+        _draw_check(context, layout, record)
 
 
 def _draw_scores(context: Any, layout: Any, active: CondyleJoint) -> None:
@@ -84,11 +84,13 @@ def _verdict(state: live.JointState, threshold: float) -> tuple[str, bool]:
     return f"{state.score:.1f}", False
 
 
-def _draw_check(context: Any, layout: Any) -> None:
+def _draw_check(context: Any, layout: Any, record: CondyleJoint) -> None:
     check = checks.last(context.scene)
     if check is None or check.audit is None or tasks.is_running(repairs.REFINING):
         return
-    if checks.is_stale(context.scene, check):
+    if records.name_of(record) not in check.audit.foot.names:
+        widgets.wrapped(layout, context, "The last check did not take in this joint.", icon="INFO")
+    elif checks.is_stale(context.scene, check):
         widgets.wrapped(layout, context, "The scene has changed since the check.", icon="INFO")
     else:
         faults = check.audit.faults

@@ -145,6 +145,8 @@ def _material() -> Any:
         material.use_nodes = True
     # Dithering would make EEVEE's picture grainy.
     material.surface_render_method, material.use_transparency_overlap = "BLENDED", True
+    # With the far walls too, the rays would lie under four layers.
+    material.use_backface_culling = True
     surface = next(node for node in material.node_tree.nodes if node.type == "BSDF_PRINCIPLED")
     surface.inputs["Base Color"].default_value, surface.inputs["Alpha"].default_value = (*_BONE[:3], 1), _BONE[3]
     return material
