@@ -51,7 +51,9 @@ def grounds_of(solid: Solid, patches: Mapping[str, Mesh], reach: float) -> list[
         else:
             mesh = _skirted(patch, solid.mesh, reach)
             added = np.arange(len(mesh.faces)) >= len(patch.faces)
-            grounds.append(_ground(mesh, {name: ~added}, added, reach))
+            away = {key: cKDTree(each.vertices).query(mesh.triangles.mean(axis=1))[0] for key, each in patches.items()}
+            nearest_here = away[name] <= np.min(list(away.values()), axis=0)
+            grounds.append(_ground(mesh, {name: ~added}, added & nearest_here, reach))
     if own:
         corners = cKDTree(np.concatenate([patches[name].vertices for name in own]))
         limit = reach + _MARGIN * max(edge_length(patches[name]) for name in own)
