@@ -1,5 +1,7 @@
 """Results whose scores are a formula, so that what is drawn or measured from them is known."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from condyle._explore.grid import Grid
@@ -48,4 +50,12 @@ def made(raw=hill, *, refine=None, scattered=None, name="made", kind="mtp", **ra
         method="sweep" if scattered is None else "search",
         settings=settings | {"refine_threshold": 85} if scattered is None else {"budget": 1000, "seed": 0},
         provisional=scattered is not None or not grid.whole,
+    )
+
+
+def with_shares(result, thresholds):
+    """As if each of an ensemble's rigs reached 95 where the result reaches one of these thresholds."""
+    share = np.mean([result.at_least(each) for each in thresholds], axis=0)
+    return replace(
+        result, extras={"share": share}, settings=result.settings | {"rigs": len(thresholds), "threshold": 95}
     )

@@ -121,3 +121,11 @@ def test_a_search_on_a_cluster_is_the_search_of_one_worker(cluster, small_toe):
     assert_same(
         *(condyle.search(small_toe, budget=400, **how) for how in ({"scheduler": cluster.address}, {"workers": 1}))
     )
+
+
+def test_an_ensemble_on_a_cluster_gives_the_same_file(cluster, small_toe, tmp_path):
+    cluster.add_worker()
+    swept = condyle.sweep(small_toe, step=10, fe=(-20, 20), abad=(0, 0), lar=(0, 20), workers=1)
+    condyle.uncertainty(small_toe, swept, tmp_path / "cluster", rigs=3, scheduler=cluster.address)
+    condyle.uncertainty(small_toe, swept, tmp_path / "here", rigs=3, workers=1)
+    assert (tmp_path / "cluster").read_bytes() == (tmp_path / "here").read_bytes()

@@ -13,6 +13,7 @@ pytestmark = pytest.mark.filterwarnings("ignore::condyle.CondyleWarning")
 SHORTER = {
     "sweep": ["--step", "10", "--fe", "-10", "10", "--abad", "0", "0", "--lar", "0", "20", "--workers", "1"],
     "batch": ["--step", "45", "--fe", "0", "45", "--abad", "0", "0", "--lar", "0", "0"],
+    "uncertainty": ["--rigs", "2", "--workers", "1"],
     "search": ["--budget", "2000", "--workers", "1"],
 }
 WRITERS = {"body.md": inputs.write_bodies, "phylogeny.md": inputs.write_taxa}

@@ -12,8 +12,10 @@ from typing import Generic
 
 from .._errors import CondyleError, CondyleWarning
 from .._explore.analysis.diagnostics import describe_agreement, describe_stop
+from .._explore.analysis.uncertainty import NO_CONFIDENCE, sentences_of
 from .._explore.result import HIGH_SCORE, Result
 from .._explore.search.plan import SearchPlan
+from .._explore.sweep.ensemble import EnsemblePlan
 from .._explore.sweep.plan import Plan, Rows
 from .._files.result_file import SUFFIX, result_name
 from .._jobs.background import Tell
@@ -105,6 +107,36 @@ class Searching(_Exploring[SearchPlan]):
     def __call__(self, tell: Tell) -> Outcome:
         with self._runner(tell) as runner:
             return Outcome(_findings(runner.run(self.joint, self.plan, self.output)), runner.warnings, self.output)
+
+
+@dataclass(frozen=True, eq=False)
+class Varying:
+    """An ensemble of rigs round a sweep, which is run first unless it is finished already."""
+
+    sweeping: Sweeping
+    rigs: int
+    seed: int
+    rim: float
+    threshold: float
+
+    @property
+    def joint(self) -> Joint:
+        return self.sweeping.joint
+
+    @property
+    def identity(self) -> object:
+        return self.sweeping.output, self.rigs, self.seed, self.rim, self.threshold
+
+    def __call__(self, tell: Tell) -> Outcome:
+        first = self.sweeping
+        with first._runner(tell) as runner:
+            sweep = runner.run(self.joint, first.plan, first.output)
+            plan = EnsemblePlan(sweep, self.rigs, self.seed, self.rim, self.threshold)
+            mark = hashlib.sha256(json.dumps(plan.settings).encode()).hexdigest()[:8]
+            output = first.output.with_stem(f"{first.output.stem}_{self.rigs}rigs_{mark}")
+            runner.warnings, runner.previews = [], False
+            result = runner.run(self.joint, plan, output)
+        return Outcome([*sentences_of(result), NO_CONFIDENCE], runner.warnings, output)
 
 
 @dataclass(frozen=True)

@@ -20,7 +20,7 @@ from .inputs import File, path_from, result_from
 
 SEARCH_VIEWS = ("convergence", "coupling")
 VIEWS = ("all", "3d", "fe-lar", "fe-abad", *SEARCH_VIEWS)
-COLOURS = ("score", "viability", "limits")
+COLOURS = ("score", "viability", "limits", "share")
 
 
 def plot(
@@ -40,7 +40,7 @@ def plot(
 
     poses: measured poses to draw over it: a table of angles, or what `motion` returned.
     view: "3d", "fe-lar", "fe-abad", or "all" of them; for a search also "convergence" or "coupling".
-    colour: by "score" or by "viability"; or by "limits", for what each limit of soft tissue removes.
+    colour: by "score" or "viability"; by "limits", for what soft tissue removes; or by an ensemble's "share".
     high_only: draw only what scores `threshold` and up. cosine: draw fe as fe·cos(abad).
     against: a second sweep; the figure is then that one's difference from `result`.
     """
@@ -71,6 +71,10 @@ def plot(
         style.save(Path(output), partial(removal_figure, PoseMap(result, cosine=cosine), view), dpi)
         return
     pose_map = PoseMap(result, _rotations(poses), colour, threshold, cosine)
+    if colour == "share":
+        pose_map = pose_map.by_share()
+        if threshold not in (HIGH_SCORE, pose_map.threshold):
+            raise CondyleError(f"these shares are of scores of {pose_map.threshold:g} and up, not {threshold:g}")
     if cosine and pose_map.flexion_alone:
         warn("flexion alone cannot be cosine-corrected; it is drawn as if abad were 0")
     style.save(Path(output), partial(map_figure, pose_map, view, high_only=high_only), dpi)

@@ -24,29 +24,36 @@ _ELEVATION, _AZIMUTH, _SIDES = 22, -52, ((0, 1), (1, -1), (2, 1))
 
 
 def map_figure(pose_map: PoseMap, view: str = "all", *, high_only: bool = False) -> Figure:
-    """With every view: a row for all that was explored, and below it one for the high-scoring region alone."""
+    """With every view: a row for all that was explored, and below it one for the high-scoring region alone.
+
+    An ensemble's result has one more, for the shares.
+    """
     views = ["3d", *style.VIEWS] if view == "all" else [view]
     both = view == "all" and pose_map.colour == "score" and pose_map.high.any()
-    rows = [True] if high_only else [False, True] if both else [False]
+    zooms = [True] if high_only or pose_map.colour == "share" else [False, True] if both else [False]
+    rows = [(pose_map, zoomed) for zoomed in zooms]
+    if view == "all" and pose_map.colour == "score" and pose_map.result.share is not None:
+        rows.append((pose_map.by_share(), True))
     size = (style.PAGE, 0.65 + 2.05 * len(rows)) if view == "all" else (style.COLUMN, 3.4)
     figure = Figure(figsize=size, layout="constrained")
     cells = figure.add_gridspec(len(rows), len(views), width_ratios=[1.4, 1, 1][: len(views)])
-    for row, zoomed in enumerate(rows):
+    for row, (shown, zoomed) in enumerate(rows):
         for column, name in enumerate(views):
             axes = figure.add_subplot(cells[row, column])
             if name == "3d":
-                _solid(axes, pose_map, zoomed)
+                _solid(axes, shown, zoomed)
             else:
-                _flat(axes, pose_map, name, zoomed)
+                _flat(axes, shown, name, zoomed)
             if view == "all":
-                style.letter(axes, "abcdef"[3 * row + column], y=1)
-        if pose_map.colour == "score":
-            _colour_bar(figure, axes, pose_map, zoomed)
+                style.letter(axes, "abcdefghi"[3 * row + column], y=1)
+        if shown.colour != "viability":
+            _colour_bar(figure, axes, shown, zoomed)
     figure.suptitle(
         style.printable(pose_map.result.name) + (": " if view == "all" else "\n") + described(pose_map.result)
     )
-    if keys := _keys(pose_map, rows, views):
-        figure.legend(handles=keys, loc="outside lower center", ncols=len(keys) if view == "all" else 1)
+    if keys := _keys(pose_map, zooms, views) + _share_keys(rows[-1][0]):
+        columns = (len(keys) if len(keys) < 5 else 3) if view == "all" else 1
+        figure.legend(handles=keys, loc="outside lower center", ncols=columns)
     return figure
 
 
@@ -69,13 +76,31 @@ def _keys(pose_map: PoseMap, rows: list[bool], views: list[str]) -> list[Any]:
     return keys
 
 
+def _share_keys(pose_map: PoseMap) -> list[Any]:
+    if pose_map.colour != "share":
+        return []
+    return [
+        Patch(color=palette.HIGH, label=f"Sure: ≥ {pose_map.threshold:g} in every rig"),
+        Patch(color=palette.DOUBTFUL[1], label="Doubtful: in some rigs"),
+    ]
+
+
 def _colours(pose_map: PoseMap, scores: Floats, zoomed: bool) -> Floats:
+    if pose_map.colour == "share":
+        return palette.share_colours(scores)
     if pose_map.colour == "viability":
         return np.broadcast_to(palette.rgb(palette.VIABLE), (*scores.shape, 3))
     return (palette.high_colours if zoomed else palette.score_colours)(scores, pose_map.threshold)
 
 
 def _colour_bar(figure: Figure, axes: Axes, pose_map: PoseMap, zoomed: bool) -> None:
+    if pose_map.colour == "share":
+        rigs = pose_map.result.settings["rigs"]
+        counts = ListedColormap(palette.share_colours(100 * (np.arange(1, rigs + 1) / rigs)))
+        bar = figure.colorbar(ScalarMappable(Normalize(0.5, rigs + 0.5), counts), ax=axes, aspect=24, pad=0.03)
+        bar.set_ticks(np.unique(np.ceil(np.arange(5) / 4 * rigs).clip(1)).tolist())
+        bar.set_label(f"Rigs that score ≥ {pose_map.threshold:g}")
+        return
     low = min(pose_map.threshold, 99.9) if zoomed else 0
     colours = ListedColormap(_colours(pose_map, low + (np.arange(400) + 0.5) / 400 * (100 - low), zoomed))
     bar = figure.colorbar(ScalarMappable(Normalize(low, 100), colours), ax=axes, aspect=24, pad=0.03)
@@ -125,14 +150,10 @@ def _solid(holder: Axes, pose_map: PoseMap, zoomed: bool) -> None:
     by_score, viable, limits = pose_map.colour == "score", pose_map.result.viable, pose_map.limits(zoomed)
     if by_score and not zoomed:
         _haze(axes, pose_map, viable & ~pose_map.high, float(np.ptp(limits, axis=0).max()))
-    rows = pose_map.high if by_score or zoomed else viable
-    raster = raster_of(pose_map.points(rows), pose_map.sizes[rows], pose_map.scores[rows], _MOST_VOXELS)
-    corners, _, facing = raster.faces(_SIDES)
-    if len(corners):
-        colours = palette.rgb(palette.HIGH if by_score else palette.VIABLE) * palette.SHADES[facing, None]
-        cubes = Poly3DCollection(corners, facecolors=colours, linewidths=0, antialiased=False, zorder=3)
-        cubes.set_rasterized(True)
-        axes.add_collection3d(cubes)
+    if pose_map.colour == "share":
+        _cubes(axes, pose_map, pose_map.high, palette.DOUBTFUL[1], 0.5)
+    colour = palette.VIABLE if pose_map.colour == "viability" else palette.HIGH
+    _cubes(axes, pose_map, pose_map.sure if by_score or zoomed else viable, colour, 1)
     if pose_map.flexion_alone:
         for end in (np.nanmin(pose_map.measured[:, 0]), np.nanmax(pose_map.measured[:, 0])):
             axes.plot([end] * 3, limits[[0, 1, 1], 1], limits[[0, 0, 1], 2], color="k", lw=0.6, ls="--", zorder=2.5)
@@ -152,6 +173,17 @@ def _solid(holder: Axes, pose_map: PoseMap, zoomed: bool) -> None:
         axis.set_label_text(label)
         axis.labelpad = -3 if axis is axes.xaxis else -5
     axes.grid(False)
+
+
+def _cubes(axes: Any, pose_map: PoseMap, rows: Flags, colour: str, opacity: float) -> None:
+    """Later cubes are drawn over earlier ones, so that a core shows through what surrounds it."""
+    raster = raster_of(pose_map.points(rows), pose_map.sizes[rows], pose_map.scores[rows], _MOST_VOXELS)
+    corners, _, facing = raster.faces(_SIDES)
+    if len(corners):
+        colours = 1 - opacity * (1 - palette.rgb(colour) * palette.SHADES[facing, None])
+        cubes = Poly3DCollection(corners, facecolors=colours, linewidths=0, antialiased=False, zorder=3)
+        cubes.set_rasterized(True)
+        axes.add_collection3d(cubes)
 
 
 def _haze(axes: Any, pose_map: PoseMap, rows: Flags, span: float) -> None:

@@ -102,6 +102,8 @@ class _Layer(NamedTuple):
 class Cubes:
     """Solid cubes for what reaches the threshold or, by viability, is viable; the rest as a faint shell.
 
+    By share, they are solid where every rig reaches it, and faint where some do.
+
     `shells` keeps the layers that no threshold changes. Maps of one result with the same axes may share it.
     """
 
@@ -111,7 +113,7 @@ class Cubes:
 
     @cached_property
     def limits(self) -> Floats:
-        return self.pose_map.limits(self.zoomed and self.pose_map.colour == "score")
+        return self.pose_map.limits({"score": self.zoomed, "share": True}.get(self.pose_map.colour, False))
 
     @cached_property
     def layers(self) -> list[_Layer]:
@@ -121,6 +123,9 @@ class Cubes:
         layers = [] if result.complete else [self._shell("visited", visited, palette.NOT_VIABLE, 0.15)]
         if pose_map.colour == "viability":
             return [*layers, self._shell("solid", result.viable, palette.VIABLE, 1)]
+        if pose_map.colour == "share":
+            doubtful = self._shell("doubtful", pose_map.high, palette.DOUBTFUL[1], 0.45)
+            return [doubtful, self._shell("sure", pose_map.sure, palette.HIGH, 1)]
         faint = [] if self.zoomed and pose_map.high.any() else [*layers, self._shell("faint", result.viable, None, 0.4)]
         return [*faint, self._layer(pose_map.high, None, 1)]
 

@@ -11,6 +11,8 @@ HIGH = "#c8232c"
 # Lightness rises with the score up to the threshold, and red marks what reaches it, as in the paper.
 BELOW = ("#2b2f6b", "#2f639c", "#3f98ad", "#86c5ac", "#f3eeb0")
 ABOVE = ("#f9b08c", "#e4523c", "#8c0d1c")
+# Of an ensemble: what only some of its rigs reach, from few to most. What all reach is HIGH.
+DOUBTFUL = ("#fdeeb5", "#f9c55f", "#ee8f2e")
 # Gaps run from red, the narrowest, to blue. Rays skip the pale middle, which would be lost against the patches.
 GAPS = ("#b2182b", "#f46d43", "#fee090", "#74c0dc", "#27459b")
 RAYS = ("#e8141c", "#8a2a9c", "#1030e0")
@@ -39,6 +41,11 @@ def score_colours(scores: Floats, threshold: float) -> Floats:
 
 def high_colours(scores: Floats, threshold: float) -> Floats:
     return ramp(ABOVE, (np.nan_to_num(scores) - threshold) / (100 - threshold or 1))
+
+
+def share_colours(percentages: Floats) -> Floats:
+    percentages = np.nan_to_num(percentages)
+    return np.where((percentages >= 100)[..., None], rgb(HIGH), ramp(DOUBTFUL, percentages / 100))
 
 
 def map_colours(measure: str, shares: Floats, covered: Floats) -> Floats:

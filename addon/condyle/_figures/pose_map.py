@@ -1,11 +1,12 @@
 """What a map shows, whether in a figure or in the viewport. It needs no Matplotlib."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
 
 from .._arrays import Flags, Floats, Ints
+from .._errors import CondyleError
 from .._explore.lookup import canonical
 from .._explore.result import HIGH_SCORE, Result
 from .chart import Chart, around, chart_of, sizes_of
@@ -16,7 +17,11 @@ _CURVE_STEP = 15
 
 @dataclass(frozen=True, eq=False)
 class PoseMap:
-    """A result as it is drawn. `poses` are (n, 3) measured rotations, with NaN for what is not known."""
+    """A result as it is drawn. `poses` are (n, 3) measured rotations, with NaN for what is not known.
+
+    colour: by "score", by "viability" or, for an ensemble's result, by "share". Then `high` is what any rig reaches,
+        and `scores` are shares in percent.
+    """
 
     result: Result
     poses: Floats | None = None
@@ -37,11 +42,24 @@ class PoseMap:
 
     @cached_property
     def high(self) -> Flags:
-        return self.result.at_least(self.threshold)
+        return self.scores > 0 if self.colour == "share" else self.result.at_least(self.threshold)
+
+    @property
+    def sure(self) -> Flags:
+        """Which rows reach the threshold; by share, in every rig."""
+        return self.scores == 100 if self.colour == "share" else self.high
+
+    def by_share(self) -> "PoseMap":
+        """The same result coloured by share, at the threshold that its ensemble was swept for."""
+        if self.result.share is None:
+            raise CondyleError("only an ensemble's result has shares; make one with `condyle uncertainty`")
+        return replace(self, colour="share", threshold=self.result.settings["threshold"])
 
     @cached_property
     def scores(self) -> Floats:
         """The (n,) scores, with -1 where not viable. Rounding never takes a row across the threshold."""
+        if self.colour == "share":
+            return 100 * self.result.extras["share"]
         scores = np.where(self.result.viable, np.nan_to_num(self.result.score), -1)
         return np.where(self.high, np.maximum(scores, self.threshold), np.minimum(scores, self.threshold - 1e-6))
 
@@ -69,6 +87,8 @@ def described(result: Result) -> str:
     how = f"search, {len(result):,} poses"
     if grid:
         how = f"{grid.step:g}° sweep" + f", refined to {grid.fine_step:g}°" * bool((result.cell < grid.step).any())
+    if result.share is not None:
+        how += f", {result.settings['rigs']} rigs"
     how += ", unfinished" * (not result.complete) + ", provisional scores" * result.provisional
     return how + ", no viable pose" * (not result.viable.any())
 

@@ -8,6 +8,7 @@ import pytest
 import condyle
 from condyle._blender.host import tasks
 from condyle._blender.joint import importing, joints, records
+from condyle._blender.results import pose_map
 from condyle._blender.sweep import sweeps
 from condyle._blender.sweep.settings import CondyleSweepSettings
 from condyle._files.checkpoint import Checkpoint
@@ -111,3 +112,18 @@ def test_three_results_are_aligned_and_tabulated(settings, fresh_scene, tmp_path
     [task] = sweeps.listed()
     assert task.outcome.findings[0].startswith("All 3 regions") and "found exactly" in task.outcome.findings[2]
     assert len(task.outcome.figure.with_suffix(".csv").read_text("utf-8").splitlines()) == 5
+
+
+def test_the_uncertainty_button_sweeps_first_and_then_shows_the_shares(settings, fresh_scene, tmp_path):
+    settings.rigs, settings.refine = 3, "box"
+    bpy.ops.condyle.uncertainty()
+    [entry], shown = sweeps.listed(), pose_map.shown()
+    assert sorted(tmp_path.glob("*.condyle"))[1:] == [shown.path]
+    joint = joints.joint_of(records.required(fresh_scene))
+    swept = condyle.load_result(min(tmp_path.glob("*.condyle")))
+    assert shown.result.share.tolist() == condyle.uncertainty(joint, swept, rigs=3, workers=1).share.tolist()
+    assert pose_map.cubes_of(fresh_scene, shown).pose_map.colour == "share"
+    assert "not a confidence interval" in entry.outcome.findings[-1]
+    assert pose_map.pose_at(fresh_scene, shown, shown.result.best).endswith("95 and up in 3 of 3 rigs")
+    bpy.ops.condyle.export_result(filepath=str(tmp_path / "table.csv"))
+    assert (tmp_path / "table.csv").read_text().splitlines()[0].endswith(",score,share")

@@ -24,6 +24,7 @@ _MARGIN, _TITLE, _LEGEND, _LABELS = 8, 40, 92, 52
 # Blender's own two lines of text, above the inset.
 _VIEW_NAME = 50
 _MOST_POSES = 4000
+_KEYS = {"score": "Score", "viability": "Viable", "share": "Doubtful: in some"}
 
 
 class Inset(NamedTuple):
@@ -145,7 +146,14 @@ def _marker(scene: Any, entry: pose_map.Shown, cubes: Cubes, camera: Camera, sca
 def _legend(cubes: Cubes, inset: Inset) -> None:
     scale, chosen = inset.scale, cubes.pose_map
     x, y = inset.left + _MARGIN * scale, inset.bottom + 42 * scale
-    x += canvas.text("Score" if chosen.colour == "score" else "Viable", (x, y), scale=scale) + 6 * scale
+    if chosen.colour == "share":
+        above = y + 16 * scale
+        canvas.boxes(np.array([[x, above - 4 * scale]]), (16 * scale, 8 * scale), (*palette.rgb(palette.HIGH), 1))
+        canvas.text(f"Sure: ≥ {chosen.threshold:g} in every rig", (x + 22 * scale, above), scale=scale)
+        canvas.boxes(np.array([[x, y - 4 * scale]]), (16 * scale, 8 * scale), (*palette.rgb(palette.DOUBTFUL[1]), 0.6))
+        x += 22 * scale
+    x += canvas.text(_KEYS[chosen.colour], (x, y), scale=scale) + 6 * scale
+    width = 0.0
     if chosen.colour == "score":
         width, scores = inset.width * 0.3, np.arange(100) + 0.5
         colours = np.c_[palette.score_colours(scores, cubes.red_from), np.where(scores < chosen.threshold, 0.6, 1)]
@@ -159,7 +167,7 @@ def _legend(cubes: Cubes, inset: Inset) -> None:
             canvas.text(
                 str(score), (x + width * score / 100, y - 13 * scale), scale=scale, colour=canvas.QUIET, align=0.5
             )
-    else:
+    elif chosen.colour == "viability":
         width = 16 * scale
         canvas.boxes(np.array([[x, y - 4 * scale]]), (width, 8 * scale), (*palette.rgb(palette.VIABLE), 1))
     x += width + 20 * scale

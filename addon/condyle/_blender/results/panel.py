@@ -9,6 +9,7 @@ import bpy
 from ..._errors import CondyleError
 from ..._explore.analysis.diagnostics import warnings_of
 from ..._explore.analysis.summary import NO_VOLUME, extents_of
+from ..._explore.analysis.uncertainty import NO_CONFIDENCE, rows_of
 from ..._figures.pose_map import described
 from ..._files.atomic import check_outputs
 from ..host import base, fields, tasks, widgets
@@ -144,7 +145,10 @@ class CONDYLE_OT_save_figure(_Saving):
         if self.view in SEARCH_VIEWS:
             options |= {"colour": "score", "threshold": pose_map.threshold()}
             return partial(plot, entry.result, path, **options)
-        return partial(plot, entry.result, path, **options, **self.drawn(context, entry))
+        options |= self.drawn(context, entry)
+        if pose_map.colour_of(entry) == "share":
+            options |= {"colour": "share", "threshold": entry.result.settings["threshold"]}
+        return partial(plot, entry.result, path, **options)
 
 
 class CONDYLE_OT_save_report(_Saving):
@@ -196,13 +200,17 @@ def _draw_result(context: Any, layout: Any, entry: pose_map.Shown) -> None:
     if record is not None and not pose_map.is_current(record, result):
         text = f"This result is of another joint, or {records.name_of(record)} has changed since"
         widgets.wrapped(layout, context, text, icon="ERROR")
-    layout.row().prop(chosen, "colour", expand=True)
+    if result.share is not None:
+        layout.prop(chosen, "shares")
+    row = layout.row()
+    row.active = pose_map.colour_of(entry) != "share"
+    row.prop(chosen, "colour", expand=True)
     column = layout.column(align=True)
     column.prop(chosen, "threshold", slider=True)
     column.prop(chosen, "size")
     column = layout.column(align=True)
     row = column.row()
-    row.active = chosen.colour == "score"
+    row.active = pose_map.colour_of(entry) == "score"
     row.prop(chosen, "zoomed")
     column.prop(chosen, "cosine")
     layout.operator("condyle.pose_at_best_cell", icon="SOLO_ON")
@@ -247,3 +255,22 @@ class CONDYLE_PT_regions(base.Panel):
         widgets.wrapped(layout, context, "Volumes are always cosine-corrected")
         for message in entry.cached("warnings", None, lambda: warnings_of(entry.result)):
             widgets.wrapped(layout, context, widgets.sentence(message), icon="INFO")
+
+
+class CONDYLE_PT_spread(base.Panel):
+    bl_label = "Spread over the Rigs"
+    bl_parent_id = "CONDYLE_PT_results"
+
+    @classmethod
+    def poll(cls, context: Any) -> bool:
+        entry = pose_map.shown()
+        return entry is not None and entry.result.share is not None
+
+    def draw_panel(self, context: Any, layout: Any) -> None:
+        result, column = _required().result, layout.box().column(align=True)
+        column.label(text=f"Score {result.settings['threshold']:g} and up")
+        for key, text in rows_of(result).items():
+            split = column.split(factor=0.42)
+            split.label(text=key)
+            split.label(text=text)
+        widgets.wrapped(layout, context, NO_CONFIDENCE)

@@ -47,6 +47,12 @@ class CondyleMap(fields.Group):
         "Draw fe as fe·cos(abad), so that equal volumes hold equally many rotations",
         update=events.redraw,
     )
+    shares = fields.flag(
+        "Sure and Doubtful",
+        "Of an ensemble: solid where every rig reaches its threshold, and faint where only some do",
+        default=True,
+        update=events.redraw,
+    )
     size = _number("Size", "The map's height, as a share of the viewport's", 0.45, (0.3, 1), subtype="FACTOR")
     azimuth = _number("Azimuth", "In degrees", -58, (-360, 360))
     elevation = _number("Elevation", "In degrees", 22, (-90, 90))
@@ -134,17 +140,22 @@ def is_current(record: CondyleJoint, result: Result) -> bool:
 
 def cubes_of(scene: Any, entry: Shown) -> Cubes:
     chosen, motion = settings(), measured.motion_of(record_of(scene, entry))
-    options = chosen.colour, threshold(), chosen.cosine
+    options = colour_of(entry), threshold(), chosen.cosine
 
     def make() -> Cubes:
         poses = None if motion is None else motion.configurations[:, :3]
-        cubes = Cubes(
-            PoseMap(entry.result, poses, *options), chosen.zoomed, entry.cached("shells", chosen.cosine, dict)
-        )
+        drawn = PoseMap(entry.result, poses, *options)
+        drawn = drawn.by_share() if drawn.colour == "share" else drawn
+        cubes = Cubes(drawn, chosen.zoomed, entry.cached("shells", chosen.cosine, dict))
         cubes.layers  # noqa: B018 (built now, so that its time is counted)
         return cubes
 
     return entry.cached("cubes", (options, chosen.zoomed, motion), make)
+
+
+def colour_of(entry: Shown) -> str:
+    chosen = settings()
+    return "share" if chosen.shares and entry.result.share is not None else chosen.colour
 
 
 def threshold() -> float:
@@ -165,6 +176,9 @@ def pose_at(scene: Any, entry: Shown, row: int) -> str:
     text = "FE {:.4g}°, ABAD {:.4g}°, LAR {:.4g}°".format(*configuration[:3])
     if is_current(record, result) and result.viable[row]:
         text += f": score {result.score[row]:.1f}" + ", provisional" * (result.provisional or not result.complete)
+        if result.share is not None:
+            rigs = result.settings["rigs"]
+            text += f"; {result.settings['threshold']:g} and up in {round(result.share[row] * rigs)} of {rigs} rigs"
     else:
         # Another joint's translations would mean nothing here.
         best = pose.best_configuration(record, configuration[:3])

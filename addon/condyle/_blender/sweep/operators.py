@@ -109,6 +109,24 @@ class CONDYLE_OT_sensitivity(_Sweeping):
         return self.sweep(context.scene, self.vary)
 
 
+class CONDYLE_OT_uncertainty(_Sweeping):
+    bl_idname = "condyle.uncertainty"
+    bl_label = "Sweep Other Rigs"
+    bl_description = (
+        "Find how much of the map is owed to the rig: sweep the joint if need be, then rigs with the patches' rims "
+        "and smoothing varied. It is a sensitivity to those choices, not a confidence interval"
+    )
+
+    joint = joint_name_property()
+    wait = wait_property()
+
+    def run(self, context: Any) -> str | None:
+        scene, name = context.scene, self.properties.joint
+        return self.queued(
+            [sweeps.add_ensemble(scene, records.named(scene, name) if name else records.required(scene))]
+        )
+
+
 class CONDYLE_OT_compare_results(Queueing):
     bl_idname = "condyle.compare_results"
     bl_label = "Compare"

@@ -58,6 +58,14 @@ class _Subpanel(base.Panel):
     bl_options = {"DEFAULT_CLOSED"}
 
 
+class CONDYLE_PT_uncertainty(_Subpanel):
+    bl_label = "Uncertainty"
+
+    def draw_panel(self, context: Any, layout: Any) -> None:
+        widgets.form(layout, CondyleSweepSettings.of(context.scene), "rigs", "rim", "seed")
+        layout.operator("condyle.uncertainty", icon="PLAY")
+
+
 class CONDYLE_PT_sensitivity(_Subpanel):
     bl_label = "Sensitivity"
 

@@ -7,9 +7,11 @@ import bpy
 import platformdirs
 
 from ..._explore.grid import Grid
+from ..._explore.sweep.ensemble import MOST_RIM, RIGS, RIM
 from ..._explore.sweep.plan import REFINE_THRESHOLD, Plan
 from ..._jobs.pool import MAX_WORKERS, usable_cores
 from ..._joints.pose import ANGLES
+from ..._limits import MAX_RIGS
 from ..host import fields
 
 _FOLDER = "condyle_results"
@@ -76,6 +78,17 @@ class CondyleSweepSettings(fields.Group):
     folder = fields.path(
         "Folder", f"Where results go. If empty: {_FOLDER}, beside this .blend file", subtype="DIR_PATH"
     )
+    rigs = fields.integer("Rigs", "How many rigs, this one included", default=RIGS, min=2, soft_max=64, max=MAX_RIGS)
+    rim = fields.number(
+        "Rims Move",
+        "How far the patches' rims are moved in and out, as a share of the joint's radius (root mean square)",
+        default=RIM,
+        min=0.1,
+        max=MOST_RIM,
+        precision=1,
+        subtype="PERCENTAGE",
+    )
+    seed = fields.integer("Seed", "The same seed gives the same rigs", min=0)
     first = fields.path("First", "The result to compare with")
     second = fields.path("Second", "The result whose difference from the first is mapped")
     more = fields.groups(CondyleComparedResult)

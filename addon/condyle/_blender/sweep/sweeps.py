@@ -1,12 +1,14 @@
 """Sweeps and searches as tasks, and what each leaves in the scene: its map and the joint's calibration."""
 
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from ..._api.background import Comparing, Outcome, Searching, Sweeping
+from ..._api.background import Comparing, Outcome, Searching, Sweeping, Varying
 from ..._errors import CondyleError
 from ..._explore.analysis.diagnostics import calibration_after
 from ..._explore.result import Result
+from ..._explore.sweep.plan import Plan
 from ..._files.result_file import load_result
 from ..host import events, fields, meshes, tasks
 from ..joint import joints, records
@@ -37,6 +39,14 @@ def add_sweep(record: CondyleJoint, work: Sweeping) -> tasks.Task:
     return _add(work, work.joint.name, f"{work.plan.grid.step:g}° sweep{refined}{_VARIATIONS[work.variation]}", record)
 
 
+def add_ensemble(scene: Any, record: CondyleJoint) -> tasks.Task:
+    """Its threshold is the map's. It is swept at the grid's own step, so the sweep before it is not refined."""
+    settings, sweep = CondyleSweepSettings.of(scene), sweep_of(scene, record)
+    choices = settings.rigs, settings.seed, fields.from_float32(settings.rim), pose_map.threshold()
+    work = Varying(replace(sweep, plan=Plan(sweep.plan.grid)), *choices)
+    return _add(work, work.joint.name, f"{sweep.plan.grid.step:g}° sweep, {work.rigs} rigs", record)
+
+
 def add_search(record: CondyleJoint, work: Searching) -> tasks.Task:
     return _add(work, work.joint.name, f"search of {work.plan.budget:,} tests", record)
 
@@ -58,7 +68,7 @@ def numbered(number: int) -> tasks.Task:
 def resume(task: tasks.Task) -> None:
     work, record = task.work, records.by_uid(task.owner)
     if (
-        isinstance(work, Sweeping | Searching)
+        isinstance(work, Sweeping | Searching | Varying)
         and record
         and joints.joint_of(record).fingerprint != work.joint.fingerprint
     ):
@@ -70,7 +80,7 @@ def resume(task: tasks.Task) -> None:
 
 
 def _add(
-    work: Sweeping | Searching | Comparing, label: str, details: str = "", record: CondyleJoint | None = None
+    work: Sweeping | Searching | Varying | Comparing, label: str, details: str = "", record: CondyleJoint | None = None
 ) -> tasks.Task:
     for old in listed():
         if getattr(old.work, "identity", None) == work.identity:

@@ -14,7 +14,7 @@ from ..._joints.pose import ANGLES
 from ..result import Result
 from .regions import Range, region_of
 
-NO_CONFIDENCE = "This is a sensitivity to those choices, not a confidence interval"
+NO_CONFIDENCE = "This is a sensitivity to rims and smoothing, not a confidence interval"
 CHOICES = {
     "proximal_rims": "the rims of the proximal patches",
     "distal_rims": "the rims of the distal patches",

@@ -51,7 +51,10 @@ def grounds_of(solid: Solid, patches: Mapping[str, Mesh], reach: float) -> list[
         else:
             mesh = _skirted(patch, solid.mesh, reach)
             added = np.arange(len(mesh.faces)) >= len(patch.faces)
-            away = {key: cKDTree(each.vertices).query(mesh.triangles.mean(axis=1))[0] for key, each in patches.items()}
+            away = {
+                key: cKDTree(each.triangles.mean(axis=1)).query(mesh.triangles.mean(axis=1))[0]
+                for key, each in patches.items()
+            }
             nearest_here = away[name] <= np.min(list(away.values()), axis=0)
             grounds.append(_ground(mesh, {name: ~added}, added & nearest_here, reach))
     if own:
