@@ -109,6 +109,11 @@ def row(name: str, case: Case, data: Path, output: Path) -> dict[str, str]:
         spaces.append(region_of(ensemble, reached).cell_volume / viable)
     on_map, scored = locate(sweep, poses), runs[0].scored.any()
     crossing, outside = (sum(getattr(run, key).sum() for run in runs) for key in ("interpenetrating", "outside_prism"))
+    own = np.concatenate([np.nan_to_num(run.score) for run in runs])
+    flexions = [
+        len(np.unique(result.rotations[rows, 0])) * result.settings["step"]
+        for result, rows in ((sweep, sweep.at_least()), (whole, whole.viable))
+    ]
     return {
         "": f"`{name}`",
         "Measured poses": f"{len(poses):,}" + ", flexion alone" * on_map.flexion_alone,
@@ -116,8 +121,10 @@ def row(name: str, case: Case, data: Path, output: Path) -> dict[str, str]:
         "Over the ensemble": f"{between(np.array(shares), '.0%')} ({case.rigs} rigs)",
         "Viable pose space at 95 and up": f"{spaces[0]:.2%}",
         "That over the ensemble": between(np.array(spaces), ".2%"),
+        "Viable values of fe with some pose at 95 and up": f"{flexions[0] / flexions[1]:.0%}",
         "Median score of the measured poses' cells": f"{np.median(np.nan_to_num(on_map.score)):.1f}",
         "Poses in cells that are not viable, or outside the 5° sweep": f"{np.isnan(on_map.score).sum():,}",
+        "Frames at 95 and up with their own translation": f"{np.mean(own >= 95):.0%}" if scored else "not known",
         "Frames whose bones cross": f"{crossing:,}" if scored else "not known",
         "Frames outside the prism": f"{outside:,}" if scored else "not known",
         "Best raw, of 5": f"{sweep.max_raw:.2f}",

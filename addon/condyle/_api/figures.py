@@ -77,7 +77,7 @@ def plot(
             raise CondyleError(f"these shares are of scores of {pose_map.threshold:g} and up, not {threshold:g}")
     if cosine and pose_map.flexion_alone:
         warn("flexion alone cannot be cosine-corrected; it is drawn as if abad were 0")
-    style.save(Path(output), partial(map_figure, pose_map, view, high_only=high_only), dpi)
+    style.save(Path(output), partial(map_figure, pose_map, view, high_only=high_only, shares=True), dpi)
 
 
 def check_figure(output: File, dpi: float) -> None:

@@ -23,16 +23,16 @@ _MOST_SQUARES = 30_000
 _ELEVATION, _AZIMUTH, _SIDES = 22, -52, ((0, 1), (1, -1), (2, 1))
 
 
-def map_figure(pose_map: PoseMap, view: str = "all", *, high_only: bool = False) -> Figure:
+def map_figure(pose_map: PoseMap, view: str = "all", *, high_only: bool = False, shares: bool = False) -> Figure:
     """With every view: a row for all that was explored, and below it one for the high-scoring region alone.
 
-    An ensemble's result has one more, for the shares.
+    shares: add a row for those of an ensemble's result.
     """
     views = ["3d", *style.VIEWS] if view == "all" else [view]
     both = view == "all" and pose_map.colour == "score" and pose_map.high.any()
     zooms = [True] if high_only or pose_map.colour == "share" else [False, True] if both else [False]
     rows = [(pose_map, zoomed) for zoomed in zooms]
-    if view == "all" and pose_map.colour == "score" and pose_map.result.share is not None:
+    if shares and view == "all" and pose_map.colour == "score" and pose_map.result.share is not None:
         rows.append((pose_map.by_share(), True))
     size = (style.PAGE, 0.65 + 2.05 * len(rows)) if view == "all" else (style.COLUMN, 3.4)
     figure = Figure(figsize=size, layout="constrained")
