@@ -1,6 +1,6 @@
 """Prints the table of docs/validation.md: where the measured poses of real joints fall on their maps.
 
-Work is kept in the output folder, so running it again resumes. No choice here was made by looking at a share.
+Work is kept in the output folder, so running it again resumes. No rig is made from a measured pose.
 """
 
 import argparse

@@ -67,7 +67,11 @@ def test_other_bones_are_aligned_by_their_maps(fixed, mobile):
 def test_an_ankle_is_aligned_across_the_seam_with_another_step_and_refinement():
     ankle = {"centre": (180, 0, 0), "kind": "ankle", "fe": (-180, 180)}
     fine = seen(NONE, (0, 7, 0), **ankle, step=7, refine=lambda r: hill(r, (180, 7, 0), (70, 16, 35)) > 3.8)
-    found = condyle.compare(seen(**ankle), fine, align=True)
+    with pytest.warns(condyle.CondyleWarning, match="steps differ"):
+        found = condyle.compare(seen(**ankle), fine, align=True)
+    # Two equal ellipsoids, d of a radius apart, share 1 - 3d/4 + d³/16 of each.
+    common = 1 - 3 / 4 * (7 / 8) + (7 / 8) ** 3 / 16
+    assert found["overlap_unaligned"] == pytest.approx(common / (2 - common), abs=0.03)
     assert found["overlap"] > 0.88 and turn_of(found, "mobile") == pytest.approx((0, 7, 0), abs=0.7)
     assert [found["shared"]["ranges"]["fe"][end] for end in ("low", "high")] == pytest.approx([120, 240], abs=3)
 

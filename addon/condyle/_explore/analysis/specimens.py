@@ -125,7 +125,11 @@ def compare_specimens(results: Sequence[Result], names: Sequence[str], threshold
     alignments, interpolated = [Alignment()] * len(results), False
     if align:
         results, unaligned = _on_one_scale(results), cells
-        alignments = _alignments(results, labels, threshold)
+        unturned, alignments = alignments, _alignments(results, labels, threshold)
+        if len({result.settings["step"] for result in results}) > 1:
+            warn("these sweeps' steps differ; a coarse step blurs a thin region, which lowers its overlaps")
+            # The few rotations that such sweeps share would flatter the overlap before alignment.
+            unaligned = interpolated_cells(given, unturned, threshold)
         grids = {result.grid.axes for result in results if result.grid}
         interpolated = len(grids) > 1 or any(alignment.moves for alignment in alignments)
         cells = interpolated_cells(results, alignments, threshold) if interpolated else own_cells(results, threshold)

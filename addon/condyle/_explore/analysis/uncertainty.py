@@ -110,7 +110,7 @@ def rows_of(result: Result) -> dict[str, str]:
         if ends["all_round"]:
             rows[f"{name.upper()} all round"] = f"in {ends['all_round']} of {found['rigs']} rigs"
     if found["volume"]:
-        rows["Volume"] = f"{_between(found['volume'], ',.0f')} deg³"
+        rows["Volume, deg³"] = _between(found["volume"], ",.0f")
     rows["Sure poses"] = f"{found['every_rig']['poses']:,}"
     rows["Doubtful poses"] = f"{found['any_rig']['poses'] - found['every_rig']['poses']:,}"
     rows["Overlap"] = _between(found["overlap"], ".2f")
@@ -135,7 +135,7 @@ def sentences_of(result: Result) -> list[str]:
     for name in map(str.upper, ANGLES):
         closed = f"; it goes all round {rows[f'{name} all round']}" if f"{name} all round" in rows else ""
         lines.append(f"{name} starts at {rows[f'{name} from']} and ends at {rows[f'{name} to']}{closed}")
-    volume = f"The volume is {rows['Volume']}, and the" if "Volume" in rows else "The"
+    volume = f"The volume is {rows['Volume, deg³']} deg³, and the" if found["volume"] else "The"
     lines.append(f"{volume} overlap with the original's region is {rows['Overlap']}")
     if found["frames"]:
         lines.append(
