@@ -60,9 +60,11 @@ def main() -> None:
         print(f"Subdivided, rays {name}: {condyle.compare(*pair)['overlap']:.2f}", flush=True)
     pair = condyle.load_result(folder / "vertices.condyle"), swept(turned(joint), folder / "turned.condyle", TURNED_BOX)
     # Without their records, the two are not known to be of the same bones.
-    for results in (pair, [replace(result, notes={}) for result in pair]):
+    unknown = [replace(result, notes={}) for result in pair]
+    one_scale = [replace(result, max_raw=max(each.max_raw for each in pair)) for result in unknown]
+    for name, results in (("exact", pair), ("searched", unknown), ("searched on one scale", one_scale)):
         found = condyle.compare(*results, align=True)
-        print(f"Turned: {found['overlap_unaligned']:.2f}, and aligned {found['overlap']:.2f}", end=" ")
+        print(f"Turned: {found['overlap_unaligned']:.2f}, and {name} {found['overlap']:.2f}", end=" ")
         print(found["specimens"][1]["alignment"])
 
 

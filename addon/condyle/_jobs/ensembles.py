@@ -107,4 +107,4 @@ class Ensemble(Run[EnsemblePlan]):
             "reached": np.ascontiguousarray(np.packbits(reached.T, axis=1)),
             "choices": plan.choices,
         }
-        return replace(result, notes={**result.notes, "uncertainty": found}, extras=extras)
+        return replace(result, notes={**result.notes, "uncertainty": found}, extras={**result.extras, **extras})

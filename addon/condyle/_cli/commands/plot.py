@@ -15,7 +15,12 @@ def add(commands: Commands) -> None:
     views = ("all", "3d", "fe-lar", "fe-abad", "convergence", "coupling")
     parser.add_argument("--view", choices=views, default="all", help="default: all; the last two are for a search")
     colours = ("score", "viability", "limits", "share")
-    parser.add_argument("--colour", choices=colours, default="score", help="default: score; limits are of soft tissue, and share of an ensemble")
+    parser.add_argument(
+        "--colour",
+        choices=colours,
+        default="score",
+        help="default: score; limits are of soft tissue, and share of an ensemble",
+    )
     parser.add_argument("--threshold", metavar="SCORE", type=float, default=95, help="a high score; default: 95")
     parser.add_argument("--high-only", action="store_true", help="draw only the high-scoring region")
     parser.add_argument("--cosine", action="store_true", help="draw fe as fe·cos(abad)")

@@ -118,7 +118,7 @@ def compare_specimens(results: Sequence[Result], names: Sequence[str], threshold
     labels, given = _labels(results, names), results
     if len({result.kind == "ankle" for result in results}) > 1:
         warn("an ankle is straight at fe = 180 and other joints at 0, so these maps do not line up")
-    for choice in ("formula", "viability", "rays_from", "rays"):
+    for choice in ("formula", "viability", "rays_from", "rays", "limits"):
         if len({getattr(result, choice) for result in results}) > 1:
             warn(f"these sweeps differ in `{choice}`, so not all of their difference is the bones'")
     cells, unaligned = own_cells(results, threshold), None
@@ -186,7 +186,7 @@ def _on_one_scale(results: Sequence[Result]) -> list[Result]:
         if (record := recorded(result)) is None:
             return result.fingerprint
         bones = [(bone.digest, dict(bone.patches)) for bone in record.bones]
-        return bones, result.rays, result.formula, result.viability, result.method_version
+        return bones, result.rays, result.limits, result.formula, result.viability, result.method_version
 
     keys = [surfaces(result) for result in results]
     best = [max(other.max_raw or 0 for other, k in zip(results, keys, strict=True) if k == key) for key in keys]

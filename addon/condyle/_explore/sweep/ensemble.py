@@ -14,7 +14,7 @@ from ..._geometry.cleanup import DEFAULT_SMOOTH
 from ..._joints.score import Scores
 from ..._limits import MAX_RIGS
 from ..grid import Grid
-from ..result import HIGH_SCORE, Result
+from ..result import HIGH_SCORE, REMOVED_BY, Result
 from .plan import Plan, Rows, rows_of
 
 RIGS, RIM, MOST_RIM = 16, 5.0, 25.0
@@ -76,7 +76,8 @@ class EnsemblePlan:
             raise CondyleError("this result lacks some rotations of its own grid")
         notes = {key: value for key, value in sweep.notes.items() if key != "uncertainty"}
         cell = np.full(grid.count, grid.step)
-        return replace(sweep.subset(own), cell=cell, settings=self.settings, notes=notes, extras={})
+        extras = {key: values[own] for key, values in sweep.extras.items() if key == REMOVED_BY}
+        return replace(sweep.subset(own), cell=cell, settings=self.settings, notes=notes, extras=extras)
 
     @cached_property
     def choices(self) -> Floats:
