@@ -12,8 +12,11 @@ from condyle import CondyleError
 from condyle._explore.analysis.uncertainty import reached_by
 from condyle._explore.sweep.ensemble import EnsemblePlan
 from condyle._figures import palette
+from condyle._figures.ensemble import ensemble_section
+from condyle._figures.pose_map import PoseMap
 from condyle._files.result_file import save_result
 from condyle._geometry.cleanup import subdivided
+from condyle._joints.tissue import Ligament
 from condyle._rigging.ensemble.variants import Variants
 from condyle._samples.joints import sample_joint
 
@@ -81,6 +84,26 @@ def test_one_pair_with_even_rays_and_patches_of_their_own():
     assert found["areas"][0] < 0.97 and found["areas"][1] > 1.03 and found["volume"] is None
     assert result.share[swept.best] == 1 and result.share[~swept.viable].max(initial=0) == 0
     assert found["best_raw"] == pytest.approx([swept.max_raw] * 2, rel=0.03)
+
+
+def test_every_rig_keeps_the_ligaments_and_the_result_what_they_remove(small_toe, tmp_path):
+    ends = [(bone.frame @ (0, 12, 0, 1))[:3] for bone in (small_toe.proximal, small_toe.distal)]
+    tied = replace(small_toe, ligaments=(Ligament("dorsal", *map(tuple, ends), 16),), calibration=None)
+    grid = {"step": 20, "fe": (-80, 100), "abad": (0, 0), "lar": (0, 0), "workers": 1}
+    free, swept = (condyle.sweep(joint, **grid) for joint in (small_toe, tied))
+    assert (free.at_least() & ~swept.viable).any()
+    condyle.uncertainty(tied, swept, tmp_path / "out", rigs=3, workers=1)
+    result = condyle.load_result(tmp_path / "out")
+    assert result.share.max() == 1 and not result.share[~swept.viable].any()
+    assert np.array_equal(result.removed_by, swept.removed_by)
+
+
+def test_a_report_gets_a_section_only_for_an_ensemble(folder):
+    assert ensemble_section(PoseMap(condyle.load_result(folder / "sweep"))) is None
+    result = condyle.load_result(folder / "out")
+    section = ensemble_section(PoseMap(result))
+    assert section.rows["Sure poses"] == str((result.share == 1).sum()) and "4 rigs (seed 0)" in section.method
+    assert "Doubtful: in some rigs" in [text.get_text() for text in section.draw().legends[0].get_texts()]
 
 
 def test_the_figure_shows_both_the_sure_and_the_doubtful(folder, tmp_path):
