@@ -9,7 +9,7 @@ from scipy.spatial.transform import Rotation
 
 from condyle import CondyleError
 from condyle._files.meshes.mesh_file import write_ply
-from condyle._geometry.fits import fit_cylinder, fit_plane, fit_sphere
+from condyle._geometry.fits import fit_cylinder, fit_ellipsoid, fit_plane, fit_sphere
 from condyle._geometry.mesh import Mesh, joined
 
 
@@ -109,3 +109,19 @@ def test_command(cli, tmp_path):
     failed = cli("fit", tmp_path / "none.ply", "--shape", "sphere", "--json")
     assert (failed.returncode, failed.stdout) == (1, "")
     assert "none.ply" in failed.stderr
+
+
+def test_an_ellipsoid_is_recovered_from_half_of_a_noisy_one():
+    ball, turn = trimesh.creation.icosphere(4), Rotation.from_rotvec([0.3, -1, 0.5]).as_matrix()
+    noise = 0.02 * np.random.default_rng(0).standard_normal((len(ball.vertices), 1))
+    points = (ball.vertices * [8, 10, 13] + noise * ball.vertices) @ turn.T + [100, -50, 20]
+    found = fit_ellipsoid(Mesh(points, ball.faces).subset(ball.triangles_center @ [1, 1, 1] > 0))
+    assert found.centre == pytest.approx([100, -50, 20], abs=0.05)
+    assert found.radii == pytest.approx([8, 10, 13], abs=0.05)
+    assert np.abs(found.axes @ turn) == pytest.approx(np.eye(3), abs=0.01)
+    assert found.rms == pytest.approx(0.02, rel=0.1)
+
+
+def test_a_cylinder_is_no_ellipsoid():
+    with pytest.raises(CondyleError, match="does not close"):
+        fit_ellipsoid(revolved(np.ones_like, 2))

@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 from functools import cache
+from unittest import mock
 
 import numpy as np
 import pytest
@@ -10,12 +11,14 @@ from scipy.spatial.transform import Rotation
 import condyle
 from condyle._files.meshes.mesh_file import read_mesh, write_ply
 from condyle._files.result_file import header_of
+from condyle._geometry.cleanup import clean_bone
 from condyle._geometry.mesh import Mesh
 from condyle._joints.pose import configurations_of
 from condyle._rigging.anatomy import Anatomy
 from condyle._rigging.chain import rig_bones
 from condyle._rigging.frames import fit_frames
 from condyle._rigging.leg.knee import mate_knee
+from condyle._rigging.mating.ends import Shell
 from condyle._rigging.scans import Link, Scan, cleaned_scan, find_links
 from condyle._rigging.surfaces import surfaces_apart, surfaces_in_place
 from condyle._samples.hindlimb.bones import AXES, MIDLINE, leg_bones
@@ -34,14 +37,41 @@ def standing(side):
 
 
 @cache
-def rigged(side):
-    scans = [Scan(str(n), mesh, None if n else [0.2, 0.1, 1]) for n, mesh in enumerate(standing(side)[:3])]
-    return rig_bones(scans, [HIP_LINK, Link(1, 2, "knee")], side, "mm", placed=True, smooth=0)
+def rigged():
+    scans = [Scan(str(n), mesh, None if n else [0.2, 0.1, 1]) for n, mesh in enumerate(standing("right")[:3])]
+    # These meshes are clean, and subdividing them would only take time.
+    with mock.patch("condyle._rigging.chain.cleaned_scan", lambda mesh, _: Shell(mesh)):
+        return rig_bones(scans, [HIP_LINK, Link(1, 2, "knee")], "right", "mm", placed=True)
+
+
+@cache
+def joints(side):
+    """The right hip and knee as they were rigged. Of the left only the frames are made, as a prism takes long."""
+    if side == "right":
+        return [each.joint for each in rigged()]
+    bones = [Shell(mesh) for mesh in standing(side)[:3]]
+    scans = [Scan("", bone.mesh, [0.2, 0.1, 1]) for bone in bones]
+    hip = surfaces_in_place(HIP_LINK, scans[:2], bones[:2], side, None)
+    knee = surfaces_in_place(Link(1, 2, "knee"), scans[1:], bones[1:], side, hip.medial)
+    head, condyles, facets = (
+        {name: bones[at].mesh.subset(faces) for name, faces in patches.items()}
+        for at, patches in zip((1, 1, 2), (hip.patches[1], *knee.patches), strict=True)
+    )
+    fitted = fit_frames("knee", side, Anatomy(bones[1].mesh, condyles, head), Anatomy(bones[2].mesh, facets))
+    return [
+        replace(
+            right,
+            side=side,
+            proximal=replace(right.proximal, frame=own.proximal),
+            distal=replace(right.distal, frame=own.distal),
+        )
+        for right, own in zip(joints("right"), (hip.fitted, fitted), strict=True)
+    ]
 
 
 @cache
 def shells():
-    return tuple(cleaned_scan(mesh, 0) for mesh in standing("right")[:2])
+    return tuple(Shell(mesh) for mesh in standing("right")[:2])
 
 
 def turn(start, end, degrees, about=(0, 0, 0)):
@@ -64,7 +94,7 @@ def degrees_between(first, second):
 
 @pytest.mark.parametrize("side", ["right", "left"])
 def test_the_signs_of_a_hip(side):
-    hip, lateral = rigged(side)[0].joint, LEFT if side == "left" else -LEFT
+    hip, lateral = joints(side)[0], LEFT if side == "left" else -LEFT
     forward, out, toes_out = turn(-UP, CRANIAL, 30), turn(-UP, lateral, 20), turn(CRANIAL, lateral, 15)
     assert angles(hip, np.eye(4)) == pytest.approx((90, 0, 0), abs=2)
     assert angles(hip, forward) == pytest.approx((60, 0, 0), abs=2)
@@ -78,7 +108,7 @@ def test_the_signs_of_a_hip(side):
 
 @pytest.mark.parametrize("side", ["right", "left"])
 def test_the_signs_of_a_knee(side):
-    knee, lateral = rigged(side)[1].joint, LEFT if side == "left" else -LEFT
+    knee, lateral = joints(side)[1], LEFT if side == "left" else -LEFT
     bent, inward = turn(-UP, -CRANIAL, 70, KNEE), turn(-UP, -lateral, 10, KNEE)
     toes_out = turn(CRANIAL, lateral, 15, KNEE)
     assert angles(knee, np.eye(4)) == pytest.approx((180, 0, 0), abs=2)
@@ -92,12 +122,12 @@ def test_the_signs_of_a_knee(side):
 
 
 def test_a_sound_leg_is_rigged_as_it_lies_with_no_caution():
-    for each in rigged("right"):
+    for each in rigged():
         assert (each.articulated, each.cautions) == (True, ())
 
 
 def test_a_knee_sweeps_across_the_seam_and_older_releases_refuse_its_result(tmp_path):
-    knee = replace(rigged("right")[1].joint, rays=None)
+    knee = replace(joints("right")[1], rays=None)
     result = condyle.sweep(knee, tmp_path / "a.condyle", fe=(0, 360), abad=(0, 1), lar=(0, 1), step=60, workers=1)
     assert result.turning
     assert sorted(result.rotations[result.at_least(80), 0] % 360) == [60, 120, 180]
@@ -112,7 +142,7 @@ def test_the_femur_is_found_in_the_side_of_the_pelvis():
 
 def half_pelvis():
     pelvis = standing("right")[0]
-    return cleaned_scan(pelvis.subset(pelvis.triangles.mean(axis=1)[:, 1] < -MIDLINE), 0)
+    return Shell(clean_bone(pelvis.subset(pelvis.triangles.mean(axis=1)[:, 1] < -MIDLINE), 0))
 
 
 def test_half_a_pelvis_needs_its_midsagittal_plane():
@@ -128,24 +158,24 @@ def test_half_a_pelvis_needs_its_midsagittal_plane():
 
 def test_bones_in_coordinates_of_their_own_give_the_same_hip():
     away = turn(UP, LEFT, 130, np.array([40.0, 9, 70]))
-    femur = cleaned_scan(shells()[1].mesh.transformed(away), 0)
+    femur = Shell(shells()[1].mesh.transformed(away))
     scans = (
         Scan("pelvis", shells()[0].mesh, [0.2, 0, 1], [-1, 0.2, 0]),
         Scan("femur", femur.mesh, away[:3, :3] @ [1, 0.3, 0], away[:3, :3] @ -UP),
     )
-    fitted, hip = surfaces_apart(HIP_LINK, scans, (shells()[0], femur), "right").fitted, rigged("right")[0].joint
+    fitted, hip = surfaces_apart(HIP_LINK, scans, (shells()[0], femur), "right").fitted, joints("right")[0]
     for found, wanted in ((fitted.proximal, hip.proximal), (np.linalg.inv(away) @ fitted.distal, hip.distal)):
         assert found[:3, :3] == pytest.approx(wanted.frame[:3, :3], abs=0.02)
         assert found[:3, 3] == pytest.approx(wanted.frame[:3, 3], abs=0.3)
 
 
 def test_frames_fitted_to_marked_patches_say_what_they_guess():
-    hip = rigged("left")[0].joint
+    hip = joints("right")[0]
     with pytest.warns(condyle.CondyleWarning) as warned:
-        fitted = fit_frames("hip", "left", *(Anatomy(b.mesh, b.patches) for b in (hip.proximal, hip.distal)))
+        fitted = fit_frames("hip", "right", *(Anatomy(b.mesh, b.patches) for b in (hip.proximal, hip.distal)))
     assert [str(each.message).split()[0] for each in warned] == ["dorsal", "medial"]
-    assert fitted.proximal[:3, :3] == pytest.approx(np.c_[-CRANIAL, UP, LEFT], abs=0.03)
-    assert fitted.distal[:3, :3] == pytest.approx(np.c_[UP, CRANIAL, LEFT], abs=0.03)
+    assert fitted.proximal[:3, :3] == pytest.approx(np.c_[CRANIAL, -UP, LEFT], abs=0.03)
+    assert fitted.distal[:3, :3] == pytest.approx(np.c_[-UP, -CRANIAL, LEFT], abs=0.03)
 
 
 @pytest.mark.parametrize(

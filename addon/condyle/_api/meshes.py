@@ -9,10 +9,11 @@ from .._errors import naming
 from .._files.meshes.mesh_file import read_mesh
 from .._files.tables.units import canonical
 from .._geometry.checks import check_bone
-from .._geometry.fits import fit_cylinder, fit_plane, fit_sphere
+from .._geometry.fits import fit_cylinder, fit_ellipsoid, fit_plane, fit_sphere
 
 _FITS: dict[str, tuple[Any, tuple[str, ...]]] = {
     "cylinder": (fit_cylinder, ("centre", "axis", "radius", "height", "rms")),
+    "ellipsoid": (fit_ellipsoid, ("centre", "axes", "radii", "rms")),
     "plane": (fit_plane, ("centre", "axis", "rms")),
     "sphere": (fit_sphere, ("centre", "radius", "rms")),
 }
@@ -28,7 +29,7 @@ def check_mesh(path: Path, unit: str | None) -> dict[str, Any]:
 
 
 def fit_shape(path: Path, shape: str) -> dict[str, Any]:
-    """The numbers of the "cylinder", "plane" or "sphere" that fits a mesh best, in the mesh's unit."""
+    """The numbers of the "cylinder", "ellipsoid", "plane" or "sphere" that fits a mesh best, in the mesh's unit."""
     mesh, (fit, names) = read_mesh(path), _FITS[shape]
     with naming(path):
         fitted = fit(mesh)

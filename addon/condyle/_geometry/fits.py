@@ -1,4 +1,4 @@
-"""Least-squares planes, spheres and cylinders. Points count by the area around them, so density does not matter."""
+"""Least-squares planes, spheres, ellipsoids and cylinders. Points count by their area, so density does not matter."""
 
 from dataclasses import dataclass
 
@@ -13,6 +13,8 @@ from .topology import welded
 
 # A radius above this many times the surface's spread is a plane's.
 _FLAT = 200
+# An ellipsoid with a radius above this many times the surface's spread has its centre anywhere along that axis.
+_OPEN = 8
 # A profile that leaves less than this share of the cylinder's residual shows a surface of revolution.
 _REVOLVED = 0.25
 # One that leaves less than this still tells which of the cylinder's minima is the true one.
@@ -40,6 +42,16 @@ class Plane:
 class Sphere:
     centre: Floats
     radius: float
+    rms: float
+
+
+@dataclass(frozen=True, eq=False)
+class Ellipsoid:
+    """A fitted ellipsoid. Its three `radii` rise, and lie along the rows of the right-handed 3×3 `axes`."""
+
+    centre: Floats
+    axes: Floats
+    radii: Floats
     rms: float
 
 
@@ -90,7 +102,7 @@ def principal_axes(mesh: Mesh) -> tuple[Floats, Floats]:
 
 
 def fit_plane(mesh: Mesh) -> Plane:
-    mesh = _surface(mesh, "plane", 3)
+    mesh = _surface(mesh, "a plane", 3)
     variances, (normal, *_) = principal_axes(mesh)
     normal = normal if mesh.areas @ mesh.face_normals @ normal >= 0 else -normal
     reach = np.linalg.norm(np.cross(mesh.vertices - mesh.centroid, normal), axis=1).max()
@@ -98,7 +110,7 @@ def fit_plane(mesh: Mesh) -> Plane:
 
 
 def fit_sphere(mesh: Mesh) -> Sphere:
-    cloud, mean, spread = _cloud(_surface(mesh, "sphere", 4), "sphere")
+    cloud, mean, spread = _cloud(_surface(mesh, "a sphere", 4), "a sphere")
     points, weights = cloud.points, cloud.weights
 
     def residuals(centre: Floats) -> Floats:
@@ -108,8 +120,30 @@ def fit_sphere(mesh: Mesh) -> Sphere:
     start = cloud.solve(np.c_[2 * points, np.ones(len(points))], (points**2).sum(axis=1))[:3]
     found = least_squares(residuals, start, xtol=1e-12, ftol=1e-12, gtol=1e-12)
     radius, rms = weights @ np.linalg.norm(points - found.x, axis=1), np.linalg.norm(found.fun)
-    _check_curved(radius, "sphere")
+    _check_curved(radius, "a sphere")
     return Sphere(mean + spread * found.x, float(spread * radius), float(spread * rms))
+
+
+def fit_ellipsoid(mesh: Mesh) -> Ellipsoid:
+    """It starts from the best sphere, and takes each point's distance from the surface to first order."""
+    cloud, mean, spread = _cloud(_surface(mesh, "an ellipsoid", 9), "an ellipsoid")
+    sphere, symmetric = fit_sphere(mesh), [[3, 6, 7], [6, 4, 8], [7, 8, 5]]
+
+    def residuals(values: Floats) -> Floats:
+        """`values` are the centre, and the symmetric matrix that takes the ellipsoid to the unit sphere."""
+        shrunk = (cloud.points - values[:3]) @ values[symmetric]
+        slopes = np.linalg.norm(unit(shrunk) @ values[symmetric], axis=1)
+        return np.sqrt(cloud.weights) * (np.linalg.norm(shrunk, axis=1) - 1) / slopes
+
+    start = np.r_[(sphere.centre - mean) / spread, np.full(3, spread / sphere.radius), np.zeros(3)]
+    found = least_squares(residuals, start, xtol=1e-12, ftol=1e-12, gtol=1e-12, max_nfev=200)
+    inverses, axes = np.linalg.eigh(found.x[symmetric])
+    order = np.argsort(-np.abs(inverses))
+    inverses, axes = np.abs(inverses[order]), axes.T[order]
+    if inverses[2] * _OPEN < 1:
+        raise CondyleError("cannot fit an ellipsoid: the surface does not close in every direction; take more of it")
+    axes[2] = np.cross(axes[0], axes[1])
+    return Ellipsoid(mean + spread * found.x[:3], axes, spread / inverses, float(spread * np.linalg.norm(found.fun)))
 
 
 def fit_cylinder(mesh: Mesh, near: Floats | None = None) -> Cylinder:
@@ -117,7 +151,7 @@ def fit_cylinder(mesh: Mesh, near: Floats | None = None) -> Cylinder:
 
     A deep groove or unequal condyles would tilt it, so a surface of revolution keeps its own axis.
     """
-    cloud, mean, spread = _cloud(_without_lids(_surface(mesh, "cylinder", 6)), "cylinder")
+    cloud, mean, spread = _cloud(_without_lids(_surface(mesh, "a cylinder", 6)), "a cylinder")
     near = None if near is None else unit(near)
     few = cloud.thinned()
     axis, degree = _search(few, 0, near), 0
@@ -133,21 +167,21 @@ def fit_cylinder(mesh: Mesh, near: Floats | None = None) -> Cylinder:
 
 def cylinder_near(mesh: Mesh, point: Floats, direction: Floats) -> Cylinder:
     """A quick, rough fit that starts from the axis through `point` along a unit `direction`."""
-    cloud, mean, spread = _cloud(_surface(mesh, "cylinder", 6), "cylinder")
+    cloud, mean, spread = _cloud(_surface(mesh, "a cylinder", 6), "a cylinder")
     axis = _refined(cloud.thinned(), _Axis((point - mean) / spread, direction, np.inf), 0, 1e-4)
     return _cylinder(cloud, mean, spread, axis, direction)
 
 
 def cylinder_along(mesh: Mesh, direction: Floats) -> Cylinder:
     """The best cylinder whose axis has the given unit direction."""
-    cloud, mean, spread = _cloud(_surface(mesh, "cylinder", 6), "cylinder")
+    cloud, mean, spread = _cloud(_surface(mesh, "a cylinder", 6), "a cylinder")
     return _cylinder(cloud, mean, spread, _guess(cloud, direction, 0), direction)
 
 
 def _cylinder(cloud: _Cloud, mean: Floats, spread: float, axis: _Axis, near: Floats | None) -> Cylinder:
     heights, distances = _cylindrical(cloud, axis.point, axis.direction)
     radius = cloud.weights @ distances
-    _check_curved(radius, "cylinder")
+    _check_curved(radius, "a cylinder")
     centre = axis.point + axis.direction * (heights.min() + heights.max()) / 2
     forward = axis.direction[np.abs(axis.direction).argmax()] if near is None else axis.direction @ near
     rms = np.sqrt(cloud.weights @ (distances - radius) ** 2)
@@ -169,13 +203,13 @@ def hemisphere(count: int) -> Floats:
 
 def _surface(mesh: Mesh, shape: str, least: int) -> Mesh:
     if not np.isfinite(mesh.vertices).all():
-        raise CondyleError(f"cannot fit a {shape}: the mesh has non-finite coordinates (NaN or infinity)")
+        raise CondyleError(f"cannot fit {shape}: the mesh has non-finite coordinates (NaN or infinity)")
     mesh = welded(mesh) if len(mesh.faces) else mesh
     mesh = mesh.subset(mesh.areas > 0)
     if not len(mesh.faces):
-        raise CondyleError(f"cannot fit a {shape}: the mesh has no faces with an area")
+        raise CondyleError(f"cannot fit {shape}: the mesh has no faces with an area")
     if len(mesh.vertices) < least:
-        raise CondyleError(f"cannot fit a {shape} to {len(mesh.vertices)} vertices: it takes at least {least}")
+        raise CondyleError(f"cannot fit {shape} to {len(mesh.vertices)} vertices: it takes at least {least}")
     return mesh
 
 
@@ -204,7 +238,7 @@ def _cloud(mesh: Mesh, shape: str) -> tuple[_Cloud, Floats, float]:
 
 def _check_curved(radius: float | Floats, shape: str) -> None:
     if radius > _FLAT:
-        raise CondyleError(f"cannot fit a {shape}: the surface is flat")
+        raise CondyleError(f"cannot fit {shape}: the surface is flat")
 
 
 def _search(cloud: _Cloud, degree: int, near: Floats | None) -> _Axis:

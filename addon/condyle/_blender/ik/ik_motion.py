@@ -73,7 +73,7 @@ def transfer(scene: Any, ik_rig: IKRig, frames: Ints, name: str) -> Any:
         ik_rig.drive(False)
         action = key_action(ik_rig.fk, name, frames, np.array(configurations), roots)
     for toe, missed in misses.items():
-        warn(f"toe {toe} does not reach its target in {len(missed)} of the frames, the first being {missed[0]}")
+        warn(f"{toe} does not reach its target in {len(missed)} of the frames, the first being {missed[0]}")
     return action
 
 
@@ -93,7 +93,7 @@ def key_action(fk: Any, name: str, frames: Ints | Floats, configurations: Floats
 
 
 def _matched(ik_rig: IKRig, tracks: Mapping[str, PointTrack]) -> dict[str, tuple[Any, PointTrack]]:
-    targets = {"metatarsus": ik_rig.metatarsus, **{toe.name: toe.target for toe in ik_rig.toes}}
+    targets = {ik_rig.base_name: ik_rig.metatarsus, **{toe.name: toe.target for toe in ik_rig.legs + ik_rig.toes}}
     known = {
         key_of(alias): name
         for name, target in targets.items()
@@ -117,13 +117,14 @@ def _matched(ik_rig: IKRig, tracks: Mapping[str, PointTrack]) -> dict[str, tuple
 
 
 def _out_of_reach(ik_rig: IKRig, depsgraph: Any) -> list[str]:
-    """The toes that follow a target, and end farther from it than a hundredth of their length."""
+    """The toes and legs that follow a target, and end farther from it than a hundredth of their length."""
     armature, missed = ik_rig.armature.evaluated_get(depsgraph), []
-    for toe in ik_rig.toes:
+    for toe in (legs := ik_rig.legs) + ik_rig.toes:
         if toe.target is not None and toe.solver.influence == 1:
             tip = armature.pose.bones[toe.bone]
-            length = sum((armature.matrix_world.to_3x3() @ bone.vector).length for bone in tip.parent_recursive)
+            solved = tip.parent_recursive[: toe.solver.chain_count - 1]
+            length = sum((armature.matrix_world.to_3x3() @ bone.vector).length for bone in solved)
             goal = toe.target.evaluated_get(depsgraph).matrix_world.translation
             if (armature.matrix_world @ tip.tail - goal).length > 0.01 * length:
-                missed.append(toe.name)
+                missed.append(f"the {toe.name}" if toe in legs else f"toe {toe.name}")
     return missed

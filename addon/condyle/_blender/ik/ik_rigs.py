@@ -1,8 +1,9 @@
-"""An inverse kinematic rig for a foot: a second armature, which the joints' own rig follows while it drives.
+"""An inverse kinematic rig for a foot or a leg: a second armature, which the joints' own rig follows while it drives.
 
 The armature hangs from the metatarsus target. Each joint of a toe has a bone on the centre of its condyles, which
 Blender's solver turns, and on that a hidden bone where the mobile frame is. The rest pose is the foot's pose when the
-rig was built, and the solver starts from it on every frame.
+rig was built, and the solver starts from it on every frame. A leg hangs from a pelvis target instead, and is solved as
+one more toe, whose tip is the end of the metatarsus.
 """
 
 from collections.abc import Sequence
@@ -21,10 +22,12 @@ from ..host import keys, meshes, modes
 from ..joint import armatures, frames, pose, records
 from ..joint.properties import CondyleJoint
 from ..stride import strides
+from . import legs
 
-VERSION = 1
-# The name of our constraints, and custom properties: the armature's version, and a tip bone's toe.
-_CONSTRAINT, _VERSION, _TOE = "Condyle IK", "condyle_ik", "condyle_toe"
+# A rig with a leg has version 2.
+FIRST_VERSION, VERSION = 1, 2
+# The name of our constraints, and custom properties: the armature's version, and a tip bone's toe or leg.
+_CONSTRAINT, _VERSION, _TOE, _LEG = "Condyle IK", "condyle_ik", "condyle_toe", "condyle_leg"
 # For a toe's first joint, then for the others: degrees from straight in fe and in abad, and the stiffness of each.
 _LIMITS = (100, 20), (90, 10)
 _STIFFNESS = (0.0, 0.5), (0.7, 0.9)
@@ -52,16 +55,28 @@ class IKRig:
 
     @property
     def metatarsus(self) -> Any:
+        """The target that the rig hangs from. With a leg, that is the pelvis's."""
         return self.armature.parent
 
     @property
+    def base_name(self) -> str:
+        return "pelvis" if self.legs else "metatarsus"
+
+    @property
     def toes(self) -> list[Toe]:
-        tips = [bone for bone in self.armature.pose.bones if _TOE in bone and _CONSTRAINT in bone.constraints]
-        return [Toe(bone[_TOE], bone.name, bone.constraints[_CONSTRAINT]) for bone in tips]
+        return self._solved(_TOE)
+
+    @property
+    def legs(self) -> list[Toe]:
+        return self._solved(_LEG)
+
+    def _solved(self, key: str) -> list[Toe]:
+        tips = [bone for bone in self.armature.pose.bones if key in bone and _CONSTRAINT in bone.constraints]
+        return [Toe(bone[key], bone.name, bone.constraints[_CONSTRAINT]) for bone in tips]
 
     @property
     def targets(self) -> list[Any]:
-        return [each for each in (self.metatarsus, *(toe.target for toe in self.toes)) if each is not None]
+        return [each for each in (self.metatarsus, *(toe.target for toe in self.legs + self.toes)) if each is not None]
 
     @property
     def driving(self) -> bool:
@@ -93,31 +108,42 @@ def build(fk: Any) -> IKRig:
     if ik_rig_of(fk):
         raise CondyleError(f"{fk.name!r} has an IK rig already; remove that first")
     chain = armatures.joints_of(fk)
-    toes, tips = _toes(chain), _tips(chain)
+    own_legs, tips = legs.legs_of(chain), _tips(chain)
+    toes = _toes([record for record in chain if not any(record in leg for leg in own_legs)])
+    limbs, labels = own_legs + toes, [legs.name_of(leg, own_legs) for leg in own_legs] + list(map(_name_of, toes))
     angles = {record: pose.configuration_of(record)[:2] - pose.straight(record)[:2] for record in chain}
     posed = {bone.name: bone.matrix.copy() for bone in fk.evaluated_get(meshes.current_depsgraph()).pose.bones}
     armatures.scale_of(fk)
-    ends = [fk.matrix_world.inverted() @ tips[toe[-1]] for toe in toes]
-    lines = [
-        [*(posed[armatures.required_controls(record).swing.name].translation for record in toe), end]
-        for toe, end in zip(toes, ends, strict=True)
-    ]
+    lines = [_line(fk, limb, chain, posed, tips) for limb in limbs]
     modes.leave_edit_mode()
     _unlink(fk)
     longest = max(lines, key=lambda line: (line[-1] - line[0]).length)
     size = (fk.matrix_world.to_3x3() @ (longest[-1] - longest[0])).length
-    metatarsus = _target(fk, "Metatarsus target", "CUBE", 0.16 * size, fk.matrix_world @ longest[0])
-    armature = _armature(fk, metatarsus)
+    base = "Pelvis target" if own_legs else "Metatarsus target"
+    armature = _armature(
+        fk, _target(fk, base, "CUBE", (0.08 if own_legs else 0.16) * size, fk.matrix_world @ longest[0])
+    )
+    armature[_VERSION] = VERSION if own_legs else FIRST_VERSION
     followed = [root_of(fk), *(armatures.required_controls(record).mobile for record in chain)]
     with modes.editing(armature) as bones:
         followers = {bone.name: _bone(bones, bone.name, posed[bone.name], bone.bone.length) for bone in followed}
-        names = [_lay_out(bones, toe, line, posed, followers) for toe, line in zip(toes, lines, strict=True)]
-    for toe, end, (*movers, tip) in zip(toes, ends, names, strict=True):
-        for place, (record, name) in enumerate(zip(toe, movers, strict=True)):
-            _limit(armature.pose.bones[name], wrapped(angles[record]), later=place > 0)
-        target = _target(fk, f"{_name_of(toe)} tip target", "SPHERE", 0.035 * size, fk.matrix_world @ end)
+        names = [_lay_out(bones, *each, posed, followers) for each in zip(limbs, labels, lines, strict=True)]
+        for *_, tip in names[: len(own_legs)]:
+            legs.square_up(bones[tip], fk.matrix_world)
+    for limb, label, line, (*movers, tip) in zip(limbs, labels, lines, names, strict=True):
+        is_leg, end = limb in own_legs, fk.matrix_world @ line[-1]
+        for place, (record, name) in enumerate(zip(limb, movers, strict=True)):
+            if is_leg:
+                legs.limit(armature.pose.bones[name], record, float(wrapped(angles[record])[0]))
+            else:
+                _limit(armature.pose.bones[name], wrapped(angles[record]), later=place > 0)
+        if is_leg:
+            target = _target(fk, f"{label.capitalize()} target", "CUBE", 0.05 * size, end)
+        else:
+            target = _target(fk, f"{label} tip target", "SPHERE", (0.018 if own_legs else 0.035) * size, end)
         target.rotation_euler = (fk.matrix_world @ armature.data.bones[tip].matrix_local).to_euler()
-        _solve(armature.pose.bones[tip], _name_of(toe), target, len(toe) + 1)
+        armature.pose.bones[tip][_LEG if is_leg else _TOE] = label
+        _solve(armature.pose.bones[tip], target, len(limb) + 1)
     for bone in followed:
         armature.data.bones[bone.name].hide = True
         link = bone.constraints.new("COPY_TRANSFORMS")
@@ -176,6 +202,25 @@ def _tips(chain: list[CondyleJoint]) -> dict[CondyleJoint, Vector]:
     return {chain[index]: Vector(placements[index][:3] @ np.r_[tip, 1]) for index, tip in tips.items()}
 
 
+def _line(
+    fk: Any,
+    limb: list[CondyleJoint],
+    chain: list[CondyleJoint],
+    posed: dict[str, Any],
+    tips: dict[CondyleJoint, Vector],
+) -> list[Vector]:
+    """In the armature: each joint's centre, then the tip. A leg ends amid the joints that hang from it."""
+
+    def centre(record: CondyleJoint) -> Vector:
+        # A hip turns about the femur's head, so that its translations stay as they are.
+        controls = armatures.required_controls(record)
+        return posed[(controls.mobile if record.kind == "hip" else controls.swing).name].translation
+
+    below = [centre(record) for record in chain if record.proximal.object == limb[-1].distal.object]
+    end = sum(below, Vector()) / len(below) if below else fk.matrix_world.inverted() @ tips[limb[-1]]
+    return [*map(centre, limb), end]
+
+
 def _name_of(toe: Sequence[CondyleJoint]) -> str:
     """What its joints' names begin with, such as III."""
     names = [records.name_of(record) for record in toe]
@@ -186,7 +231,7 @@ def _name_of(toe: Sequence[CondyleJoint]) -> str:
 def _target(fk: Any, name: str, shape: str, size: float, place: Vector) -> Any:
     empty: Any = bpy.data.objects.new(name, None)
     empty.empty_display_type, empty.empty_display_size, empty.location = shape, size, place
-    empty.show_in_front, empty.lock_scale, empty[_VERSION] = True, (True, True, True), VERSION
+    empty.show_in_front, empty.lock_scale, empty[_VERSION] = True, (True, True, True), FIRST_VERSION
     fk.users_collection[0].objects.link(empty)
     return empty
 
@@ -194,7 +239,7 @@ def _target(fk: Any, name: str, shape: str, size: float, place: Vector) -> Any:
 def _armature(fk: Any, metatarsus: Any) -> Any:
     name = f"{fk.name.removesuffix(' rig')} IK"
     armature: Any = bpy.data.objects.new(name, bpy.data.armatures.new(name))
-    armature.data.display_type, armature.show_in_front, armature[_VERSION] = "STICK", True, VERSION
+    armature.data.display_type, armature.show_in_front = "STICK", True
     fk.users_collection[0].objects.link(armature)
     armature.parent = metatarsus
     armature.matrix_parent_inverse = Matrix.Translation(-metatarsus.location) @ fk.matrix_world
@@ -209,20 +254,26 @@ def _bone(bones: Any, name: str, matrix: Matrix, length: float) -> Any:
 
 
 def _lay_out(
-    bones: Any, toe: Sequence[CondyleJoint], line: list[Any], posed: dict[str, Any], followers: dict[str, Any]
+    bones: Any,
+    toe: Sequence[CondyleJoint],
+    name: str,
+    line: list[Any],
+    posed: dict[str, Any],
+    followers: dict[str, Any],
 ) -> list[str]:
     """`line` is each joint's centre, then the tip. Gives the names of the bones that turn, then the tip's."""
     made: list[Any] = []
+    base = followers[armatures.required_controls(toe[0]).swing.parent.name]
     for record, start, end in zip(toe, line, line[1:], strict=False):
         controls = armatures.required_controls(record)
         z = posed[controls.swing.name].col[2].xyz.normalized()
         x = (end - start).cross(z).normalized()
         matrix = Matrix.Translation(start) @ Matrix((x, z.cross(x), z)).transposed().to_4x4()
         bone = _bone(bones, f"{records.name_of(record)} IK", matrix, (end - start).length)
-        bone.parent, followers[controls.mobile.name].parent = made[-1] if made else None, bone
+        bone.parent, followers[controls.mobile.name].parent = made[-1] if made else base, bone
         made.append(bone)
     # A bone's tail lies in its plane of flexion, and the tip may not.
-    tip = _bone(bones, f"{_name_of(toe)} tip", made[-1].matrix, made[-1].length / 4)
+    tip = _bone(bones, f"{name} tip", made[-1].matrix, made[-1].length / 4)
     tip.translate(line[-1] - tip.tail)
     tip.parent = made[-1]
     return [bone.name for bone in (*made, tip)]
@@ -239,8 +290,7 @@ def _limit(bone: Any, angles: Any, *, later: bool) -> None:
     bone.ik_stiffness_z, bone.ik_stiffness_x = _STIFFNESS[later]
 
 
-def _solve(tip: Any, toe: str, target: Any, count: int) -> None:
-    tip[_TOE] = toe
+def _solve(tip: Any, target: Any, count: int) -> None:
     tip.lock_ik_x = tip.lock_ik_y = tip.lock_ik_z = True
     solver = tip.constraints.new("IK")
     solver.name, solver.target, solver.chain_count, solver.use_stretch = _CONSTRAINT, target, count, False

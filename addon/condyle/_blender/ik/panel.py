@@ -71,7 +71,7 @@ class CONDYLE_OT_join_toes(ui.JointOperator):
 
 
 class CONDYLE_OT_build_ik(ui.JointOperator):
-    """Add targets for the metatarsus and each toe's tip. The solver starts from the foot's present pose"""
+    """Add targets for the pelvis, the metatarsus and each toe's tip. The solver starts from the present pose"""
 
     bl_idname, bl_label = "condyle.build_ik", "Build IK Rig"
 
@@ -159,7 +159,7 @@ class CONDYLE_PT_stride_ik(ui.JointPanel):
         if ik_rig is None:
             if _apart(context):
                 layout.operator("condyle.join_toes", icon="ARMATURE_DATA")
-            widgets.wrapped(layout, context, "Pose the foot standing, with each toe a little arched. Then:")
+            widgets.wrapped(layout, context, "Pose it standing, with the leg bent and each toe a little arched. Then:")
             layout.operator("condyle.build_ik", icon="CON_KINEMATIC")
             return
         row = layout.row(align=True)
@@ -167,10 +167,12 @@ class CONDYLE_PT_stride_ik(ui.JointPanel):
             row.operator("condyle.drive_ik", text=text, depress=ik_rig.driving == on).on = on
         column = layout.column(align=True)
         column.active = ik_rig.driving
-        self._draw_target(context, column, "Metatarsus", ik_rig.metatarsus)
-        for toe in ik_rig.toes:
+        self._draw_target(context, column, ik_rig.base_name.title(), ik_rig.metatarsus)
+        for toe in (own_legs := ik_rig.legs) + ik_rig.toes:
             row = column.row(align=True)
-            self._draw_target(context, row.row(align=True), f"Toe {toe.name}", toe.target)
+            self._draw_target(
+                context, row.row(align=True), toe.name.title() if toe in own_legs else f"Toe {toe.name}", toe.target
+            )
             row.prop(toe.solver, "influence", text="Follow", slider=True)
             row.prop(toe.solver, "use_rotation", text="", icon="ORIENTATION_GIMBAL")
         layout.operator("condyle.import_tracks", icon="IMPORT")

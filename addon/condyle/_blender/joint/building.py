@@ -149,7 +149,8 @@ def _handle_length(record: CondyleJoint, proximal: PlacedBone) -> float:
 def _handle_reach(record: CondyleJoint, proximal: PlacedBone) -> float:
     """A hinge's prism ends at about one and a half radii of its condyles. A ball's is small, unlike the ball."""
     reach = float(np.abs(frames.prism_of(record, proximal).bounds).max())
-    return max(1.2 * reach, 0.06 * proximal.mesh.size if records.turning(record) else 0.2 * proximal.mesh.size)
+    share = 0.06 if records.turning(record) else 0.12 if record.kind == "hip" else 0.2
+    return max(1.2 * reach, share * proximal.mesh.size)
 
 
 def _new_rig(record: CondyleJoint, proximal: PlacedBone) -> Any:

@@ -46,6 +46,8 @@ def prism_lines(prism: Prism) -> Floats:
 
 
 def fit_lines(fit: dict[str, Any]) -> Floats:
+    if fit["shape"] == "ellipsoid":
+        return fit["centre"] + np.concatenate([_circle(np.zeros(3), axis, 1) for axis in np.eye(3)]) * fit["radii"]
     centre, radius = np.array(fit["centre"]), fit["radius"]
     if fit["shape"] == "sphere":
         return np.concatenate([_circle(centre, axis, radius) for axis in np.eye(3)])

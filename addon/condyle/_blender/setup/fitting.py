@@ -144,6 +144,19 @@ def flip(record: CondyleJoint, role: str, axis: str) -> None:
     set_frames(record, bones, placed, _prism_for(record, bones, anatomies))
 
 
+def replace_frames(record: CondyleJoint, own: Mapping[str, Floats]) -> None:
+    """Give one bone or both a frame in its own coordinates. No bone moves, and the prism is made anew to suit."""
+    depsgraph = meshes.current_depsgraph()
+    bones = frames.both(record, depsgraph)
+    placed = [own.get(bone.role, bone.framing.matrix) for bone in bones]
+    anatomies = [_anatomy(record, bone, frame, depsgraph) for bone, frame in zip(bones, placed, strict=True)]
+    prism, before = _prism_for(record, bones, anatomies), joints.joint_of(record)
+    proximal, distal = replace(before.proximal, frame=placed[0]), replace(before.distal, frame=placed[1])
+    replace(before, proximal=proximal, distal=distal).in_frames  # noqa: B018 (a reversed Z is refused in time)
+    _store(record, bones, placed, prism, [[] if bone.role in own else fits_of(bone) for bone in bones])
+    _rigged(record)
+
+
 def nudge(record: CondyleJoint, role: str, degrees: Sequence[float], offset: Sequence[float]) -> None:
     """Turn a frame about its own X, Y and Z, and move it along them. The prism stays."""
     bones = frames.both(record, meshes.current_depsgraph())

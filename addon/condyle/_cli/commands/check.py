@@ -14,11 +14,11 @@ def add(commands: Commands) -> None:
     parser.add_argument("--json", action="store_true", help="print one JSON object")
     parser.set_defaults(run=_check)
 
-    parser = commands.add_parser("fit", help="fit a cylinder, plane or sphere to a patch")
+    parser = commands.add_parser("fit", help="fit a cylinder, ellipsoid, plane or sphere to a patch")
     parser.add_argument(
         "mesh", metavar="MESH", type=Path, help="a PLY, OBJ, STL, VTP, VTK, OFF or GLB file; results are in its unit"
     )
-    parser.add_argument("--shape", choices=("cylinder", "plane", "sphere"), required=True)
+    parser.add_argument("--shape", choices=("cylinder", "ellipsoid", "plane", "sphere"), required=True)
     parser.add_argument("--json", action="store_true", help="print one JSON object")
     parser.set_defaults(run=_fit)
 
@@ -32,6 +32,8 @@ def _check(args: argparse.Namespace) -> None:
 
 
 def _fit(args: argparse.Namespace) -> None:
+    import numpy as np
+
     from ..._api.meshes import fit_shape
 
     values = fit_shape(args.mesh, args.shape)
@@ -39,4 +41,4 @@ def _fit(args: argparse.Namespace) -> None:
         print(json.dumps({"shape": args.shape} | values))
         return
     for name, value in values.items():
-        print(f"{name:<7}", *(f"{number:.7g}" for number in (value if isinstance(value, list) else [value])))
+        print(f"{name:<7}", *(f"{number:.7g}" for number in np.ravel(value)))

@@ -25,7 +25,7 @@ _OFF, _LEAN = 0.22, 0.55
 # Condyles show an axis if each is round over this many degrees, one's radius is at most this many times the other's,
 # and the axis is this near, in degrees, to where the directions put it.
 _ARC, _UNLIKE, _TURNED = 70, 1.5, 42
-_ROUNDS = 5
+_ROUNDS, _VOTERS = 5, 250
 # The plateau looks up the shaft to within this angle.
 _LEVEL = np.cos(np.radians(38))
 # In the plateau's widths: half the strip between its facets, and how far a facet reaches cranially and caudally.
@@ -92,7 +92,7 @@ def femoral_condyles(femur: Shell, distal: Floats, medial: Floats, side: str) ->
 def _condyle(cloud: Cloud, allowed: Flags, axis: Floats, angles: Floats, width: float) -> _Condyle:
     points, normals = (values - np.outer(values @ axis, axis) for values in (cloud.points, cloud.normals))
     flat = Cloud(points, unit(normals), cloud.areas, cloud.spacing)
-    ball = best_ball(flat.subset(allowed), _RADII * width)
+    ball = best_ball(flat.subset(np.flatnonzero(allowed)[:: allowed.sum() // _VOTERS + 1]), _RADII * width)
     centre, radius = ball.centre, ball.radius
     for _ in range(12):
         offsets = points - centre
@@ -105,7 +105,9 @@ def _condyle(cloud: Cloud, allowed: Flags, axis: Floats, angles: Floats, width: 
         weights *= kept * cloud.areas
         # Least squares for point = centre + radius · normal.
         mean, normal = (np.average(values, axis=0, weights=weights) for values in (points, flat.normals))
-        radius = np.average(dot(points - mean, flat.normals), weights=weights) / max(1 - float(normal @ normal), 1e-9)
+        radius = float(np.average(dot(points - mean, flat.normals), weights=weights)) / max(
+            1 - float(normal @ normal), 1e-9
+        )
         radius = float(np.clip(radius, *_RADII[[0, -1]] * width))
         centre = mean - radius * normal
     arc = np.degrees(np.ptp(quantiles(angles[kept], cloud.areas[kept], (0.03, 0.97))))

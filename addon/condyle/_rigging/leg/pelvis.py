@@ -17,7 +17,7 @@ from ..quadrics import best_ball
 _SPACING, _SYMMETRICAL = 0.15, 0.4
 # The other acetabulum has at least this share of this one's area.
 _ALIKE = 0.4
-_MIRRORED, _MIRRORINGS = 1500, 15
+_MIRRORED, _MIRRORINGS = 600, 15
 # In distances from the acetabulum to the midline: half the thickness of the slab that the sacrum is sought in, and
 # its least length.
 _SLAB, _SHORTEST = 0.2, 1.0

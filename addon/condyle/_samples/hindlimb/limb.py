@@ -1,0 +1,77 @@
+"""The generated hindlimb's joints, with x cranial, y to the left and z up. Frames follow from the construction."""
+
+from functools import cache
+from itertools import pairwise
+
+import numpy as np
+
+from ..._arrays import Floats
+from ..._geometry.mesh import Mesh, joined
+from ..._joints.bone import Bone
+from ..._joints.conventions import anatomical_frame
+from ..._joints.joint import Joint
+from ..._joints.prism import Prism
+from ..calibrations import calibrated
+from ..long_bone import prism_for
+from ..surfaces import on_lattice
+from .bones import AXES, MIDLINE, leg_bones
+
+NAME = "Generated hindlimb"
+NOTICE = "Generated hindlimb: no scan, and no evidence about any animal"
+# Each joint's name and kind, and its flexion in a crouch that has the toe flat beneath the hip.
+JOINTS = (
+    ("hip", "hip", 45),
+    ("knee", "knee", 100),
+    ("ankle", "ankle", 125),
+    ("middle_mtp", "mtp", 62),
+    ("middle_ip", "ip", 6),
+    ("middle_claw", "ungual", 14),
+)
+_CRANIAL, _LEFT, _UP = np.eye(3)
+# With this height of the hip, the crouch stands on z = 0.
+_WORLD = np.r_[np.c_[-_UP, _CRANIAL, -_LEFT, (0, MIDLINE, 352)], [[0, 0, 0, 1]]]
+_HIP_BOX = (-1.8, 1.8)
+
+
+@cache
+def hindlimb() -> tuple[tuple[Joint, ...], dict[Mesh, str]]:
+    """The joints from hip to claw, whose neighbours share a Mesh, and the name of each bone."""
+    bones = leg_bones()
+    meshes = [on_lattice(bone.mesh.transformed(_WORLD)) for bone in bones]
+    joints = []
+    for (name, kind, _), at, ((upper, above), (lower, below)) in zip(
+        JOINTS, (0, *AXES), pairwise(zip(bones, meshes, strict=True)), strict=True
+    ):
+        fixed = {key: above.subset(faces) for key, faces in upper.distal.items()}
+        mobile = {key: below.subset(faces) for key, faces in lower.proximal.items()}
+        centre = seat = _placed(at, 0, 0)
+        prism = Prism(_HIP_BOX, _HIP_BOX, _HIP_BOX)
+        if kind != "hip":
+            # Rounded, so that the last bits of a sum cannot reach the fingerprint.
+            seat = np.r_[centre[:2], joined(*mobile.values()).centroid[2].round(2)]
+            into_axis = np.linalg.inv(anatomical_frame(kind, "right", "proximal", centre, -_UP, _LEFT))
+            prism = prism_for(joined(*fixed.values()).transformed(into_axis), "right")
+        along = _CRANIAL if kind == "hip" else -_UP
+        joint = Joint(
+            name=name,
+            kind=kind,
+            side="right",
+            unit="mm",
+            proximal=Bone(above, fixed, anatomical_frame(kind, "right", "proximal", centre, along, _LEFT)),
+            distal=Bone(below, mobile, anatomical_frame(kind, "right", "distal", seat, -_UP, _LEFT)),
+            prism=prism,
+            rays_from="proximal" if kind == "hip" else "distal",
+        )
+        joints.append(calibrated(joint))
+    return tuple(joints), {mesh: bone.name for mesh, bone in zip(meshes, bones, strict=True)}
+
+
+def crouch() -> Floats:
+    """(joints, 6): the configurations of the standing pose, with each pair of surfaces concentric."""
+    seats = [joint.proximal.frame[2, 3] - joint.distal.frame[2, 3] for joint in hindlimb()[0]]
+    return np.array([(fe, 0, 0, seat, 0, 0) for (*_, fe), seat in zip(JOINTS, seats, strict=True)], dtype=float)
+
+
+def _placed(*point: float) -> Floats:
+    """A point of the bones' own space, in the world."""
+    return _WORLD[:3] @ np.r_[point, 1]
