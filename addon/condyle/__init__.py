@@ -11,6 +11,7 @@ from ._version import VERSION as __version__  # noqa: F401
 
 if TYPE_CHECKING:
     from ._api.bodies import agility, mass
+    from ._api.calibrations import calibrate
     from ._api.comparisons import compare
     from ._api.ensembles import uncertainty
     from ._api.figures import plot, report
@@ -40,6 +41,7 @@ _HOMES = {
     "Result": "_explore.result",
     "Scores": "_joints.score",
     "agility": "_api.bodies",
+    "calibrate": "_api.calibrations",
     "check_stride": "_blender.api",
     "compare": "_api.comparisons",
     "gaps": "_api.publishing.gap_maps",
@@ -71,6 +73,7 @@ __all__ = [
     "Result",
     "Scores",
     "agility",
+    "calibrate",
     "compare",
     "gaps",
     "load_joint",

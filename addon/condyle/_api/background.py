@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Generic
 
 from .._errors import CondyleError, CondyleWarning
-from .._explore.analysis.diagnostics import describe_agreement, describe_stop
+from .._explore.analysis.diagnostics import describe_agreement, describe_guidance, describe_stop
 from .._explore.analysis.uncertainty import NO_CONFIDENCE, sentences_of
 from .._explore.result import HIGH_SCORE, Result
 from .._explore.search.plan import SearchPlan
@@ -42,7 +42,9 @@ def output_in(folder: Path, joint: Joint, plan: AnyPlan, engine: str) -> Path:
     """A name that only this sweep of this joint has. So asking again resumes, and nothing is ever replaced."""
     identity = [joint.name, joint.kind, joint.side, joint.unit, joint.fingerprint, engine, plan.settings]
     mark = hashlib.sha256(json.dumps(identity).encode()).hexdigest()[:8]
-    how: tuple[str | None, ...] = (f"{plan.grid.step:g}deg", plan.refine) if isinstance(plan, Plan) else ("search",)
+    how: tuple[str | None, ...] = (
+        (f"{plan.grid.step:g}deg", plan.refine, "guided" * plan.guided) if isinstance(plan, Plan) else ("search",)
+    )
     parts = result_name(joint.name).removesuffix(SUFFIX), *how, mark
     return folder / ("_".join(filter(None, parts)) + SUFFIX)
 
@@ -179,6 +181,7 @@ def _findings(result: Result) -> list[str]:
         )
         if result.provisional:
             found.append(f"Scores are provisional: only part of pose space was {'swept' if result.grid else 'tested'}")
+    found += filter(None, [describe_guidance(result)])
     if (agreement := result.notes.get("agreement")) and agreement["agrees"]:
         found.append(describe_agreement(agreement))
     return found

@@ -54,3 +54,10 @@ def _range(engine: Engine, pose: Floats, axis: int, threshold: float) -> Floats:
 
 def _passing(engine: Engine, poses: Floats, threshold: float) -> Flags:
     return (excess(engine, poses, threshold) >= 0) & engine.joint.prism.contains(poses[:, 3:])
+
+
+def live_engines(joints: list[Joint]) -> list[Engine]:
+    """Compiled engines to hand to the window, with every kernel that it will call compiled here."""
+    engines: list[Engine] = [create_engine(joint, "compiled") for joint in joints]
+    engines[0].rays(np.zeros(6))
+    return engines

@@ -6,20 +6,20 @@ from typing import Any
 import numpy as np
 
 from .._arrays import Flags, Floats
-from .._engines import create_engine
 from .._errors import CondyleError, warn
 from .._explore.analysis.measured import Motion, tidied
 from .._explore.analysis.regions import check_threshold
 from .._explore.lookup import locate
 from .._explore.result import HIGH_SCORE, Result
-from .._files.atomic import check_outputs
+from .._files.atomic import check_outputs, check_writable
 from .._files.motion.pose_export import check_layout, write_maya, write_romfinder
 from .._files.motion.recordings import read_motion
 from .._files.tables.table import write_table
+from .._jobs.progress import Showing
+from .._jobs.scoring import score_poses
 from .._joints.joint import Joint
 from .._joints.pose import DEGREES_OF_FREEDOM
 from .inputs import File, joint_from, result_from
-from .scores import score_rows
 
 
 def motion(
@@ -38,6 +38,8 @@ def motion(
     threshold: float = HIGH_SCORE,
     output: File | None = None,
     layout: str = "condyle",
+    workers: int | None = None,
+    progress: Showing = False,
 ) -> Motion:
     """The poses of a joint in a recording, from the matrices of its two bones or from a table of angles.
 
@@ -46,11 +48,14 @@ def motion(
     engine: None leaves the frames unscored. ignore_collision: score frames whose bones interpenetrate too.
     result: a sweep of this joint, to find the poses on its map.
     output: a CSV file to write, in the `layout` "condyle", "maya" or "romfinder".
+    workers, progress: as for `score`.
     """
     check_layout(layout)
     check_threshold(threshold)
     joint = joint_from(joint)
     check_outputs([output], [file, distal_file, result, *joint.sources])
+    if output is not None:
+        check_writable(Path(output))
     if engine is None and ignore_collision:
         raise CondyleError("collision can be ignored only when the frames are scored")
     paths = [Path(path) for path in (file, distal_file) if path is not None]
@@ -61,7 +66,9 @@ def motion(
     scored = poses.present & (engine is not None and poses.given > 1)
     crossing, raw = np.zeros(len(poses), dtype=bool), np.full(len(poses), np.nan)
     if engine is not None and scored.any():
-        scores = score_rows(create_engine(joint, engine), configurations, ignore_collision)
+        scores, _ = score_poses(
+            joint, engine, configurations, ignore_collision=ignore_collision, workers=workers, progress=progress
+        )
         crossing, raw = scored & ~scores.viable, scores.raw
     measured = Motion(
         frames=poses.frames,

@@ -7,7 +7,7 @@ import numpy as np
 
 from .._errors import warn
 from .._explore.analysis.coupling import Coupling, coupling_of
-from .._explore.analysis.diagnostics import cautions_of, describe_agreement, describe_stop
+from .._explore.analysis.diagnostics import cautions_of, describe_agreement, describe_guidance, describe_stop
 from .._explore.analysis.regions import check_threshold
 from .._explore.analysis.removal import removals_of
 from .._explore.analysis.summary import Extent, extents_of, numbers_of
@@ -40,6 +40,7 @@ def summary_of(result: Result, path: Path) -> dict[str, Any]:
         "provisional": result.provisional,
         "agreement": result.notes.get("agreement"),
         "cautions": cautions_of(result),
+        **({"guided": guided} if (guided := describe_guidance(result)) else {}),
     } | ({"limits": removals.numbers()} if (removals := removals_of(result)) else {})
 
 
@@ -61,6 +62,7 @@ def sentences_of(summary: dict[str, Any]) -> list[str]:
     if summary["max_raw"]:
         provisional = f"; they are provisional, as only part of pose space was {'tested' if searched else 'swept'}"
         lines.append(f"Scores are 100 at raw {summary['max_raw']:.5f}{provisional * summary['provisional']}")
+    lines += [summary["guided"]] if "guided" in summary else []
     if summary["agreement"]:
         lines.append(f"Check: {describe_agreement(summary['agreement'])}")
     return [*lines, f"Result: {summary['result']}"]

@@ -2,62 +2,61 @@
 
 from itertools import compress
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from .._arrays import Flags, Floats
-from .._engines import create_engine
-from .._engines.protocol import Engine
 from .._errors import CondyleError, warn
 from .._explore.analysis.removal import unsatisfied
-from .._files.atomic import check_outputs
+from .._files.atomic import check_outputs, check_writable
 from .._files.motion.poses import read_poses
 from .._files.tables.table import write_table
+from .._jobs.progress import Showing
+from .._jobs.scoring import score_poses
 from .._joints.joint import Joint
 from .._joints.pose import DEGREES_OF_FREEDOM
 from .._joints.score import SUBSCORES, Scores
 from .inputs import File, joint_from
 
 
-def score(joint: Joint | File, poses: ArrayLike, *, engine: str = "compiled", ignore_collision: bool = False) -> Scores:
+def score(
+    joint: Joint | File,
+    poses: ArrayLike,
+    *,
+    engine: str = "compiled",
+    ignore_collision: bool = False,
+    workers: int | None = None,
+    progress: Showing = False,
+) -> Scores:
     """Score rows of fe, abad, lar, tx, ty, tz. Rows of fe, abad, lar alone get the prism's best translation.
 
     A row of NaN is a missing pose, and has no scores. With `ignore_collision`, configurations that are not viable
     get scores too. Preparing the joint takes seconds, so pass all poses in one call.
+    workers, progress: as for `sweep`. By default only long work uses several processes.
     """
-    return _scored(joint_from(joint), pose_rows(poses), engine, ignore_collision)[0]
+    return _scored(joint_from(joint), pose_rows(poses), engine, ignore_collision, workers=workers, progress=progress)[0]
 
 
-def _scored(joint: Joint, rows: Floats, engine: str, ignore_collision: bool) -> tuple[Scores, Engine]:
+def _scored(joint: Joint, rows: Floats, engine: str, ignore_collision: bool, **how: Any) -> tuple[Scores, Flags]:
     present, translated = ~np.isnan(rows[:, 0]), ~np.isnan(rows[:, 3])
     if ignore_collision and (present & ~translated).any():
         raise CondyleError("ignoring collisions needs tx, ty and tz: the best translation is always a viable one")
-    scorer = create_engine(joint, engine)
-    scores = score_rows(scorer, rows, ignore_collision)
+    scores, forbidden = score_poses(joint, engine, rows, ignore_collision=ignore_collision, **how)
     if outside := int((~joint.prism.contains(rows[translated, 3:])).sum()):
         warn(f"{joint.name}: poses outside the prism: {outside}. The score hardly sees a gap, so theirs may mislead")
     if joint.calibration and joint.max_raw is None:
         warn(f"{joint.name}: the calibration is stale, as the joint has changed since: only raw scores are given")
     elif joint.calibration and joint.calibration.provisional:
         warn(f"{joint.name}: scores are provisional: the calibration comes from a sweep of part of pose space")
-    return scores, scorer
+    return scores, forbidden
 
 
-def forbidding(scorer: Engine, rows: Floats) -> Flags:
-    """(n, 1 + limits): whether the bones and each limit forbid each of (n, 6) rows, or every translation of one."""
-    found, translated = np.zeros((len(rows), 1 + len(scorer.joint.limits)), dtype=bool), ~np.isnan(rows[:, 3])
-    verdicts = scorer.verdicts(rows[translated])
-    found[translated] = np.c_[verdicts.collides, verdicts.broken]
-    found[~translated] = scorer.removers(rows[~translated, :3])
-    return found
-
-
-def _reasons(scorer: Engine, rows: Floats, scores: Scores) -> list[str]:
+def _reasons(joint: Joint, rows: Floats, scores: Scores, found: Flags) -> list[str]:
     """For each row, the names of all that forbids it. It warns if the limits leave none of the rows viable."""
-    joint, forbidden = scorer.joint, ~np.isnan(rows[:, 0]) & ~scores.viable
+    forbidden = ~np.isnan(rows[:, 0]) & ~scores.viable
     names, reasons = ["bones", *(limit.name for limit in joint.limits)], [""] * len(rows)
-    found = forbidding(scorer, rows[forbidden])
     for row, own in zip(np.flatnonzero(forbidden), found, strict=True):
         reasons[row] = "; ".join(compress(names, own)) or "several together"
     if not scores.viable.any() and not found[:, 0].all():
@@ -66,29 +65,15 @@ def _reasons(scorer: Engine, rows: Floats, scores: Scores) -> list[str]:
     return reasons
 
 
-def score_rows(scorer: Engine, rows: Floats, ignore_collision: bool) -> Scores:
-    """Scores of (n, 6) rows. Those without translations get the prism's best, and those without angles none."""
-    rows, present, translated = rows.copy(), ~np.isnan(rows[:, 1]), ~np.isnan(rows[:, 3])
-    viable, subscores = np.zeros(len(rows), dtype=bool), np.full((len(rows), len(SUBSCORES)), np.nan)
-    raw, gap = np.full((2, len(rows)), np.nan)
-    parts = (
-        (translated, scorer.score(rows[translated], ignore_collision=ignore_collision)),
-        (present & ~translated, scorer.best(rows[present & ~translated, :3])),
-    )
-    for chosen, part in parts:
-        rows[chosen], viable[chosen], subscores[chosen] = part.configurations, part.viable, part.subscores
-        raw[chosen], gap[chosen] = part.raw, part.gap
-    return Scores(rows, viable, subscores, raw, gap, scorer.name, scorer.joint.max_raw)
-
-
-def score_table(joint: Joint, table: Path, output: Path, *, engine: str, ignore_collision: bool) -> Scores:
-    """Score the poses of a table, and write them with their scores as CSV."""
+def score_table(joint: Joint, table: Path, output: Path, *, engine: str, ignore_collision: bool, **how: Any) -> Scores:
+    """Score the poses of a table, and write them with their scores as CSV. `how` is `workers` and `progress`."""
     check_outputs([output], [table, *joint.sources])
+    check_writable(output)
     poses = read_poses(table, unit=joint.unit, turning=joint.turning, any_frames=True)
     if poses.given < 3:
         raise CondyleError(f"{table} has no columns `abad` and `lar`; `condyle report` takes flexion alone")
     rows = pose_rows(poses.configurations)
-    scores, scorer = _scored(joint, rows, engine, ignore_collision)
+    scores, forbidden = _scored(joint, rows, engine, ignore_collision, explain=bool(joint.limits), **how)
     translations = scores.configurations[:, 3:]
     columns = {
         **dict(zip(DEGREES_OF_FREEDOM, scores.configurations.T, strict=True)),
@@ -100,7 +85,7 @@ def score_table(joint: Joint, table: Path, output: Path, *, engine: str, ignore_
         "engine": [scores.engine] * len(scores),
     }
     if joint.limits:
-        columns["forbidden_by"] = _reasons(scorer, rows, scores)
+        columns["forbidden_by"] = _reasons(joint, rows, scores, forbidden)
     write_table(output, columns | ({"frame": poses.frames} if poses.numbered else {}))
     return scores
 

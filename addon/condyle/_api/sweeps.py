@@ -29,6 +29,7 @@ def sweep(
     lar: tuple[float, float] = Grid.lar,
     refine: bool | str | None = None,
     refine_threshold: float = REFINE_THRESHOLD,
+    guided: bool = False,
     engine: str = "compiled",
     workers: int | None = None,
     scheduler: str | None = None,
@@ -44,13 +45,14 @@ def sweep(
     step, fe, abad, lar: degrees. Ranges are [low, high); fe and lar may wrap; equal ends hold an angle fixed.
     refine: "box" or True sweeps the box round the scores of `refine_threshold` and up again at 1°;
         "grow" sweeps only their cells, and spreads for as long as the score holds.
+    guided: refine by the guided search, which is far quicker, may fall slightly short, and checks itself.
     workers: processes, by default one a core. scheduler: the address of a Dask cluster to use instead,
         which may be without workers for `wait` seconds.
     verify: have BVHTree rescore a sample of the winners. By default it does in the Blender application.
     overwrite: replace whatever `output` holds.
     progress: True shows it on standard error; a function is called with the stage's finished and total rotations.
     """
-    plan = Plan(Grid(step, fe, abad, lar), "box" if refine is True else refine or None, refine_threshold)
+    plan = Plan(Grid(step, fe, abad, lar), "box" if refine is True else refine or None, refine_threshold, guided)
     pool: dict[str, Any] = {"workers": workers, "scheduler": scheduler, "wait": wait}
     with Runner(engine=engine, verify=verify, overwrite=overwrite, progress=progress, **pool) as runner:
         return runner.run(joint_from(joint), plan, output)

@@ -24,6 +24,11 @@ def add_method(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--formula", choices=("standard", "alternative"), help="default: the joint's, else standard")
 
 
+def add_workers(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--workers", type=int, metavar="N", help="default: one for each core, as memory allows")
+    parser.add_argument("--quiet", action="store_true", help="show no progress")
+
+
 def add_engine(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--engine", choices=("compiled", "bvhtree"), default="compiled", help="default: compiled")
 

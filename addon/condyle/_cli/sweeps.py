@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from .._jobs.launch import ONE_THREAD
-from .arguments import add_engine, add_method
+from .arguments import add_engine, add_method, add_workers
 
 if TYPE_CHECKING:
     from .._api.runs import Runner
@@ -30,6 +30,7 @@ def add_sweep(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--refine-threshold", type=float, metavar="SCORE", help="the score to refine from (default: 85)"
     )
+    parser.add_argument("--guided", action="store_true", help="refine by prediction: far quicker, and spot-checked")
     add_scoring(parser, "winners")
 
 
@@ -42,11 +43,10 @@ def add_scoring(parser: argparse.ArgumentParser, rows: str) -> None:
 
 
 def add_running(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("--workers", type=int, metavar="N", help="default: one for each core")
+    add_workers(parser)
     parser.add_argument("--scheduler", metavar="ADDRESS", help="run on this Dask cluster")
     parser.add_argument("--wait", type=float, metavar="SECONDS", help="for a cluster without workers (default: 600)")
     parser.add_argument("--overwrite", action="store_true", help="replace an output that holds something else")
-    parser.add_argument("--quiet", action="store_true", help="show no progress")
     parser.add_argument("--json", action="store_true", help="print the summary as JSON")
 
 
@@ -62,10 +62,9 @@ def plan_from(args: argparse.Namespace) -> "Plan":
     from .._explore.sweep.plan import REFINE_THRESHOLD, Plan
 
     threshold = args.refine_threshold
-    refine = args.refine_mode or ("box" if args.refine or threshold is not None else None)
-    return Plan(
-        Grid(args.step, args.fe, args.abad, args.lar), refine, REFINE_THRESHOLD if threshold is None else threshold
-    )
+    refine = args.refine_mode or ("box" if args.refine or args.guided or threshold is not None else None)
+    grid = Grid(args.step, args.fe, args.abad, args.lar)
+    return Plan(grid, refine, REFINE_THRESHOLD if threshold is None else threshold, args.guided)
 
 
 def runner_from(args: argparse.Namespace) -> "Runner":

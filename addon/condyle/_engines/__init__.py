@@ -1,8 +1,13 @@
 """The engines that score a joint, behind one protocol."""
 
+from typing import TYPE_CHECKING, cast
+
 from .._errors import CondyleError, check_choice
 from .._joints.joint import Joint
 from .protocol import Engine
+
+if TYPE_CHECKING:
+    from .compiled import CompiledEngine
 
 ENGINES = ("compiled", "bvhtree")
 
@@ -12,12 +17,16 @@ def create_engine(joint: Joint, name: str) -> Engine:
     check_choice("engine", name, ENGINES)
     try:
         if name == "compiled":
-            from .compiled import CompiledEngine
+            from . import compiled
 
-            return CompiledEngine(joint)
+            return compiled.CompiledEngine(joint)
         from .bvhtree import BVHTreeEngine
 
         return BVHTreeEngine(joint)
     except ImportError as error:
         needs = "Numba" if name == "compiled" else "Blender, or the bpy wheel of Condyle's `blender` extra"
         raise CondyleError(f"the {name} engine needs {needs} ({error})") from error
+
+
+def compiled_engine(joint: Joint) -> "CompiledEngine":
+    return cast("CompiledEngine", create_engine(joint, "compiled"))

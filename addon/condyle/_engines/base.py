@@ -17,9 +17,9 @@ from .._joints.pose import matrices, prism_matrices, rotation_matrices
 from .._joints.score import HitSum, Scores, gap_of, raw_of, subscores_of
 from .._joints.tissue import check_attachments
 from .grouping import spatial_order
-from .protocol import Rays, Verdicts
+from .protocol import Inspection, Rays, Verdicts
 from .ray_table import RayTable, build_ray_table
-from .tissue.limits import Tissue, limits_gap, only, straight_lengths, tissue_of, too_wide
+from .tissue.limits import Tissue, limits_gap, only, path_of, straight_lengths, tissue_of, too_wide
 
 _PROBES = 256
 _ROWS_AT_ONCE = 4096
@@ -102,9 +102,7 @@ class BaseEngine(ABC):
 
     def best(self, rotations: Floats, *, prune: bool | None = None) -> Scores:
         rotations = rows_of_numbers(rotations, 3)
-        winners, sums = self._best(self._tissue, rotations, prune)
-        translations = np.where(winners[:, None] >= 0, self.joint.prism.translations[winners], np.nan)
-        return self._scores(np.c_[rotations, translations], winners >= 0, sums)
+        return self._winning(rotations, *self._best(self._tissue, rotations, prune))
 
     def rays(self, configuration: Floats) -> Rays:
         placement = matrices(rows_of_numbers(configuration, 6)[0], turning=self.joint.turning)
@@ -149,6 +147,21 @@ class BaseEngine(ABC):
             turns = rotation_matrices(rotations[part]), prism_matrices(rotations[part], turning=self.joint.turning)
             self._find_best(tissue, *turns, prune, winners[part], sums[part])
         return winners, sums
+
+    def _winning(self, rotations: Floats, winners: Ints, sums: Floats) -> Scores:
+        translations = np.where(winners[:, None] >= 0, self.joint.prism.translations[winners], np.nan)
+        return self._scores(np.c_[rotations, translations], winners >= 0, sums)
+
+    def _inspection(
+        self, configurations: Floats, placement: Floats, lengths: Floats, sums: Floats, crossing: Floats | None
+    ) -> Inspection:
+        """Of one row, given its rays' lengths and its hit sums. `crossing` is None if the bones are clear."""
+        paths = [path_of(self._tissue, ligament, placement) for ligament in range(len(self._tissue.ends))]
+        verdicts = self._verdicts(np.array([crossing is not None]), np.array([[length for length, _ in paths]]), sums)
+        viable = ~verdicts.collides & ~verdicts.broken.any(axis=1)
+        scores = self._scores(configurations, viable, sums if viable[0] else self._no_sums(1))
+        crossing = np.empty((0, 3, 3)) if crossing is None else crossing
+        return Inspection(scores, self._rays(placement, lengths), crossing, verdicts, tuple(path for _, path in paths))
 
     def _rays(self, placement: Floats, lengths: Floats) -> Rays:
         source = placement if self.joint.rays_from == "distal" else np.eye(4)

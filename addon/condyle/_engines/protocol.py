@@ -75,3 +75,16 @@ class Engine(Protocol):
 
         Pruning changes the time taken and nothing else. By default it starts once it repays its tables.
         """
+
+
+class GuidedEngine(Engine, Protocol):
+    """What the guided search needs besides. Shares are hit sums over the number of the patch's rays."""
+
+    def rough_shares(self, configurations: Floats) -> Floats:
+        """The (n, patches, 5) shares of (n, 6) configurations by a few rays, whether or not they are viable."""
+
+    def best_below(self, rotations: Floats, ceilings: Floats, *, with_shares: bool) -> tuple[Scores, Floats]:
+        """As `best`, but no translation is tried whose (n, translations) ceiling is -inf or below the best raw.
+
+        It can also give the (n, translations, patches, 5) shares of those whose rays were all cast; NaN for the rest.
+        """

@@ -1,6 +1,6 @@
 """A methods paragraph for a result, from its own settings, with its cautions and references."""
 
-from .._explore.analysis.diagnostics import warnings_of
+from .._explore.analysis.diagnostics import describe_guidance, warnings_of
 from .._explore.analysis.regions import is_solid
 from .._explore.lookup import Located
 from .._explore.result import Result
@@ -131,6 +131,11 @@ def _sampling(result: Result) -> list[str]:
             f"{where} the scores of {level:g} and up was sampled again every {grid.fine_step:g}° ({fine:,} rotations)."
             if isinstance(level, int | float)
             else f"{fine:,} rotations were sampled every {grid.fine_step:g}°."
+        )
+    if guidance := describe_guidance(result):
+        sentences.append(
+            "Guided refinement passes over translations whose score, predicted from neighbouring rotations, falls "
+            f"short of the best by more than a margin; every reported pose is exactly scored. {guidance}."
         )
     return sentences
 

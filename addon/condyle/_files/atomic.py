@@ -3,6 +3,7 @@
 import os
 import secrets
 import shutil
+import tempfile
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -28,6 +29,16 @@ def check_outputs(outputs: Iterable[object], inputs: Iterable[object] = ()) -> N
         if identity in written:
             raise CondyleError(f"{output} is named twice; give each file a name of its own")
         written.add(identity)
+
+
+def check_writable(output: Path) -> None:
+    """Refuse, before any long work, an output whose folder takes no new file."""
+    if not _is_stream(output):
+        folder = next(each for each in Path(os.path.realpath(output)).parents if each.exists())
+        try:
+            tempfile.TemporaryFile(dir=folder).close()
+        except OSError as error:
+            raise CondyleError(f"cannot write {output}: {error.strerror or error}") from error
 
 
 def check_folder(output: Path) -> None:

@@ -39,7 +39,7 @@ _KEYS = {
     "translations": ("x", "y", "z", "steps"),
     "gap": ("least", "most"),
     "ligament": ("name", *_ROLES, "max_length", "wrap"),
-    "calibration": ("max_raw", "fingerprint", "provisional"),
+    "calibration": ("max_raw", "fingerprint", "provisional", "method"),
     "rigging": rigging.KEYS,
 }
 _TYPE_NAMES = {str: "text in quotes", int: "a whole number", float: "a number", bool: "true or false", list: "a list"}
@@ -311,4 +311,4 @@ def _read(path: Path, label: str) -> Mesh:
 
 def _calibration(section: _Section) -> Calibration:
     fingerprint, provisional = section.get("fingerprint", str, None), section.get("provisional", bool, False)
-    return Calibration(float(section.get("max_raw", float)), fingerprint, provisional)
+    return Calibration(float(section.get("max_raw", float)), fingerprint, provisional, section.get("method", str, None))

@@ -27,7 +27,7 @@ from .._limits import MAX_RESULT_BYTES
 from .atomic import replacing
 from .inputs import check_size, unpacked_size
 
-# Format 2 adds `rays`, `limits` and knees, whose prism an older release would not turn. It still reads all the rest.
+# Format 2 is for what an older release would misread: `rays`, `limits`, a knee's turning prism and guided refinement.
 FORMAT = 2
 SUFFIX = ".condyle"
 _HEADER = "condyle.json"
@@ -102,7 +102,7 @@ def checkpoint_path(path: Path) -> Path:
 def header_of(result: Result) -> dict[str, Any]:
     added = {"rays": result.rays, "limits": [asdict(limit) for limit in result.limits]}
     version: dict[str, Any] = {key: value for key, value in added.items() if value}
-    version["format"] = 2 if version or result.kind == "knee" else 1
+    version["format"] = 2 if version or result.kind == "knee" or result.settings.get("refine_guided") else 1
     return version | {"prism": asdict(result.prism)} | {key: getattr(result, key) for key in _HEADER_TYPES}
 
 

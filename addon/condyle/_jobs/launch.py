@@ -5,7 +5,6 @@ that a fresh interpreter cannot import, yet which Numba's cache and pickled obje
 """
 
 import os
-import pickle
 import subprocess
 import sys
 import tempfile
@@ -19,6 +18,7 @@ from queue import Empty
 from typing import IO, Any, NamedTuple, Self
 
 from .._errors import CondyleError
+from .parcels import packed, unpacked
 
 _PACKAGE = __name__.rsplit(".", 2)[0]
 _SCRIPT = Path(__file__).with_name("worker_script.py")
@@ -136,11 +136,14 @@ def start_worker(function: Callable[..., object], *arguments: object) -> Worker:
 
     The function must be at the top level of its module, and the arguments picklable.
     """
-    # A nameless file rather than the pipe, which would hold the caller up until the worker had started.
-    with tempfile.TemporaryFile() as request:
-        pickle.dump((function, arguments), request)
-        request.seek(0)
+    with request_for(function, *arguments) as request:
         return Worker(request)
+
+
+def request_for(function: Callable[..., object], *arguments: object) -> IO[bytes]:
+    """What a `Worker` is started with. Workers that are given the same one share its arrays."""
+    # A file rather than the pipe, which would hold the caller up until the worker had started.
+    return packed((function, arguments))
 
 
 def ready(workers: Iterable[Worker], timeout: float | None = None) -> list[Worker]:
@@ -149,11 +152,11 @@ def ready(workers: Iterable[Worker], timeout: float | None = None) -> list[Worke
     return [by_connection[each] for each in wait(list(by_connection), timeout)] if by_connection else []
 
 
-def serve(connection: Connection, request: IO[bytes]) -> int:
-    """The worker's side of `start_worker`. Returns the exit code."""
+def serve(connection: Connection, request: int) -> int:
+    """The worker's side of `start_worker`, given its request's file descriptor. Returns the exit code."""
     channel = Channel(connection)
     try:
-        function, arguments = pickle.load(request)
+        function, arguments = unpacked(request)
         function(channel, *arguments)
     except Closed:
         pass

@@ -1,4 +1,4 @@
-"""Runs tasks against a joint's engine, here or in worker processes that each make one engine and keep it.
+"""Runs tasks against a joint's engine, here or in worker processes that each keep one engine.
 
 A task is any picklable callable that takes the engine.
 """
@@ -9,19 +9,21 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import redirect_stderr
 from itertools import islice
 from numbers import Integral
-from typing import Any, NamedTuple, Protocol, TypeAlias, TypeVar
+from typing import IO, Any, NamedTuple, Protocol, TypeAlias, TypeVar
 
-from .._engines import create_engine
+from .._engines import compiled_engine, create_engine
 from .._engines.protocol import Engine
 from .._errors import CondyleError, Relay, say
 from .._joints.joint import Joint
-from .launch import Channel, Closed, Worker, ready, start_worker
+from .launch import Channel, Closed, Worker, ready, request_for
 
 Task: TypeAlias = Callable[[Engine], Any]
 AnyTask = TypeVar("AnyTask", bound=Task)
 Notify: TypeAlias = Callable[[str], None]
 MAX_WORKERS = 1024
 _ATTEMPTS = 3
+# In bytes: what a worker needs for itself, with room to spare. The joint and its tables are shared.
+_WORKER_MEMORY = 500_000_000
 
 
 class Pool(Protocol):
@@ -43,14 +45,18 @@ def usable_cores() -> int:
 
 
 def worker_count(workers: int | None) -> int:
-    workers = usable_cores() if workers is None else workers
+    """By default one for each core, or as many as the free memory holds."""
+    if workers is None:
+        import psutil
+
+        return max(1, min(usable_cores(), psutil.virtual_memory().available // _WORKER_MEMORY))
     if not isinstance(workers, Integral) or not 1 <= workers <= MAX_WORKERS:
         raise CondyleError(f"workers must be a whole number from 1 to {MAX_WORKERS}, not {workers!r}")
     return workers
 
 
 def open_pool(workers: int | None = None, *, notify: Notify = say) -> Pool:
-    """A pool of `workers` processes on this machine, by default one a core. Close it after use."""
+    """A pool of `workers` processes on this machine, or as many as fit. Close it after use."""
     workers = worker_count(workers)
     return InlinePool() if workers == 1 else ProcessPool(workers, notify)
 
@@ -92,6 +98,7 @@ class ProcessPool:
     def __init__(self, size: int, notify: Notify = say) -> None:
         self.size, self._notify = size, notify
         self._setup: _Setup | None = None
+        self._request: IO[bytes] | None = None
         self._idle: list[Worker] = []
         # None for a worker that is making its engine.
         self._busy: dict[Worker, Any] = {}
@@ -126,7 +133,9 @@ class ProcessPool:
     def close(self) -> None:
         for worker in (*self._idle, *self._busy):
             worker.stop()
-        self._idle, self._busy = [], {}
+        if self._request is not None:
+            self._request.close()
+        self._idle, self._busy, self._request = [], {}, None
 
     @property
     def _working(self) -> bool:
@@ -141,7 +150,16 @@ class ProcessPool:
             self._busy[worker] = task
             worker.channel.send(task)
         for _ in range(len(waiting) - sum(task is None for task in self._busy.values())):
-            self._busy[start_worker(_serve, self._setup)] = None
+            self._request = self._request or request_for(_serve, self._shared())
+            self._busy[Worker(self._request)] = None
+
+    def _shared(self) -> Engine | _Setup:
+        """One engine for all the workers, where that saves memory. BVHTree's cannot leave its process."""
+        assert self._setup is not None
+        if self.size == 1 or self._setup.engine != "compiled":
+            return self._setup
+        with redirect_stderr(Relay(self._relay)):  # type: ignore[type-var]
+            return compiled_engine(self._setup.joint).with_tables()
 
     def _lose(self, worker: Worker, error: Exception, waiting: deque[Any], losses: Counter[int]) -> None:
         task = self._busy.pop(worker)
@@ -160,10 +178,10 @@ class ProcessPool:
             self._notify(message)
 
 
-def _serve(channel: Channel, setup: _Setup) -> None:
+def _serve(channel: Channel, setup: Engine | _Setup) -> None:
     try:
         with redirect_stderr(Relay(lambda text: channel.send(_Reply("said", text)))):  # type: ignore[type-var]
-            engine = create_engine(*setup)
+            engine = create_engine(*setup) if isinstance(setup, _Setup) else setup
             channel.send(_Reply("ready"))
             while True:
                 channel.send(_Reply("done", channel.receive()(engine)))

@@ -3,11 +3,13 @@
 import math
 import sys
 import time
-from dataclasses import dataclass
-from typing import Any
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from typing import Any, TypeAlias
 
 from .._explore.grid import Grid
 
+Showing: TypeAlias = bool | Callable[[int, int], object]
 _LOG_SECONDS = 15.0
 # One core's time for a rotation on the compiled engine, with this many rays and translations.
 _RAYS, _TRANSLATIONS = 1024, 343
@@ -15,8 +17,8 @@ _ROTATION_SECONDS = {"whole": (0.0003, 0.0015), "part": (0.0005, 0.005)}
 _SLOWNESS = {"compiled": 1, "bvhtree": 50}
 _START_SECONDS = 5
 _LABELS = {"sweep": "Sweeping", "refine": "Refining", "seed": "Seeding", "search": "Searching", "climb": "Climbing"}
-_LABELS |= {"ensemble": "Varying", "limits": "Testing limits"}
-_COUNTED = {"sweep": "rotations", "refine": "rotations", "limits": "rotations", "ensemble": "rigs"}
+_LABELS |= {"ensemble": "Varying", "limits": "Testing limits", "score": "Scoring"}
+_COUNTED = {"sweep": "rotations", "refine": "rotations", "limits": "rotations", "ensemble": "rigs", "score": "poses"}
 
 
 @dataclass(frozen=True)
@@ -103,3 +105,24 @@ class Meter:
         self._bar.total = progress.total
         self._bar.set_description_str(f"{label}: {progress}", refresh=False)
         self._bar.update(progress.done - self._bar.n)
+
+
+class Pace:
+    """Counts one stage's work, for whatever `progress` is: a function, True for a `Meter`, or False."""
+
+    def __init__(self, name: str, stage: str, total: int, progress: Showing) -> None:
+        self._now, self._showing, self._meter = Progress(stage, 0, total), progress, Meter(name)
+        self._first: tuple[float, int] | None = None
+
+    def advance(self, count: int) -> None:
+        # The first chunk waits for the engine, so the pace is taken from its end.
+        now, done = time.monotonic(), self._now.done + count
+        then, before = self._first = self._first or (now, done)
+        self._now = replace(self._now, done=done, rate=(done - before) / (now - then) if now > then else None)
+        if callable(self._showing):
+            self._showing(done, self._now.total)
+        elif self._showing:
+            self._meter(self._now)
+
+    def close(self) -> None:
+        self._meter.close()

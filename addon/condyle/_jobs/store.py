@@ -120,6 +120,8 @@ class BaseStore:
                 f"a {method} from before the joint changed (its meshes, patches, frames, translations or soft tissue)"
             )
         settings = self._comparable(found["settings"])
+        if (guided := bool(settings.get("refine_guided"))) != bool(wanted.settings.get("refine_guided")):
+            return f"a {method} whose refinement is {'guided, not exact' if guided else 'exact, not guided'}"
         for key, value in wanted.settings.items():
             if settings.get(key) != value:
                 return f"a {method} with other settings: {key} {_shown(settings.get(key))}, not {_shown(value)}"

@@ -13,8 +13,10 @@ from .._engines.protocol import Engine
 from .._errors import CondyleError
 from .._explore.grid import Grid
 from .._explore.result import REMOVED_BY, Result
-from .._explore.sweep.plan import ROW, Plan, Rows, rows_of
+from .._explore.sweep.guided import blocks_of
+from .._explore.sweep.plan import ROW, Plan, Rows
 from .._limits import MAX_CONFIGURATIONS
+from .guiding import Guidance, best_rows
 from .pool import Pool, Task
 from .progress import Progress
 from .runs import Keep, Report, Run, distinct
@@ -35,6 +37,8 @@ class Sweep(Run[Plan]):
     def __post_init__(self) -> None:
         super().__post_init__()
         self._check_size(self.plan.grid.count)
+        if self.plan.guided and self.engine != "compiled":
+            raise CondyleError(f"guided refinement needs the compiled engine, not {self.engine}")
         self._parts: list[Rows] = [np.empty(0, ROW)]
 
     def so_far(self) -> Result:
@@ -59,17 +63,18 @@ class Sweep(Run[Plan]):
         return self._parts[0]
 
     def _complete(self, pool: Pool, report: Report, keep: Keep) -> Result:
-        plan = self.plan
+        plan, guidance = self.plan, Guidance(self.joint, self.plan, pool, self._rows)
         while True:
             refining, keys = plan.lacking(self._rows())
             if not len(keys):
-                result = plan.result(self.joint, self.engine, self._rows(), complete=True)
-                return self._explained(result, pool, report) if self.joint.limits else result
+                break
             self._check_size(len(self._rows()) + len(keys))
             done = len(self._rows()) - plan.grid.count * refining
             progress = Progress("refine" if refining else "sweep", done, done + len(keys))
             report(progress)
-            feed = _Feed(partial(_best_rows, plan.grid), keys, pool)
+            widening = guidance.widening if refining and plan.guided else None
+            blocks = None if widening is None else blocks_of(plan.grid, keys)
+            feed = _Feed(partial(_timed_rows, plan.grid, widening), keys, pool, blocks)
             for _, (rows, seconds) in pool.run(self.joint, self.engine, feed):
                 keep(rows)
                 self._parts.append(rows)
@@ -77,6 +82,9 @@ class Sweep(Run[Plan]):
                 feed.record(len(rows), seconds)
                 progress = replace(progress, done=progress.done + len(rows), rate=feed.rate)
                 report(progress)
+        rows, notes = guidance.audited() if plan.guided else (self._rows(), {})
+        result = replace(plan.result(self.joint, self.engine, rows, complete=True), notes=notes)
+        return self._explained(result, pool, report) if self.joint.limits else result
 
     def _explained(self, result: Result, pool: Pool, report: Report) -> Result:
         """With what removes each rotation that is not viable. That is quick, so it is kept in no checkpoint."""
@@ -96,22 +104,28 @@ def _removers(grid: Grid, keys: Ints, engine: Engine) -> tuple[Ints, Ints, float
     return keys, np.packbits(engine.removers(grid.rotations(keys)), axis=1), time.perf_counter() - start
 
 
-def _best_rows(grid: Grid, keys: Ints, engine: Engine) -> tuple[Rows, float]:
+def _timed_rows(grid: Grid, widening: float | None, keys: Ints, engine: Engine) -> tuple[Rows, float]:
     """A worker's task: the best translation at each of these keys, and the seconds that they took."""
     start = time.perf_counter()
-    return rows_of(keys, engine.best(grid.rotations(keys))), time.perf_counter() - start
+    return best_rows(grid, keys, widening, engine), time.perf_counter() - start
 
 
 class _Feed:
     """Deals the keys out in chunks of equal time.
 
     A high-scoring rotation costs many times what a colliding one does, so every chunk is drawn from all over the
-    grid. That keeps the workers level and makes the pace so far a fair guide to the rest.
+    grid. That keeps the workers level and makes the pace so far a fair guide to the rest. Keys that have the
+    same number in `blocks` stay in one chunk.
     """
 
-    def __init__(self, work: Callable[[Ints, Engine], object], keys: Ints, pool: Pool) -> None:
+    def __init__(
+        self, work: Callable[[Ints, Engine], object], keys: Ints, pool: Pool, blocks: Ints | None = None
+    ) -> None:
         self._work, self._pool = work, pool
-        self._keys = keys[np.argsort(np.arange(len(keys)) // _RUN * _GOLDEN_RATIO % 1, kind="stable")]
+        runs = np.arange(len(keys)) // _RUN if blocks is None else blocks
+        order = np.argsort(runs * _GOLDEN_RATIO % 1, kind="stable")
+        self._keys = keys[order]
+        self._ends = None if blocks is None else np.r_[np.flatnonzero(np.diff(blocks[order])) + 1, len(keys)]
         self._size = _FIRST_CHUNK
         self._history: list[tuple[float, int]] = []
         self.rate: float | None = None
@@ -122,6 +136,8 @@ class _Feed:
             # Chunks shrink towards the end, so that no worker is left alone with a long one.
             share = left if self._pool.size == 1 else max(left // (2 * self._pool.size), _FIRST_CHUNK)
             size = min(self._size, share, left)
+            if self._ends is not None:
+                size = int(self._ends[np.searchsorted(self._ends, dealt + size)]) - dealt
             yield partial(self._work, self._keys[dealt : dealt + size])
             dealt += size
 

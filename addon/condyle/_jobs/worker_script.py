@@ -55,8 +55,7 @@ def main() -> None:
     gc.set_threshold(100_000)
     _load_package(package)
     launch = importlib.import_module(f"{package}._jobs.launch")
-    with open(0, "rb", closefd=False) as request:
-        _exit(launch.serve(_open(pipe, writable=True), request))
+    _exit(launch.serve(_open(pipe, writable=True), 0))
 
 
 if __name__ == "__main__":

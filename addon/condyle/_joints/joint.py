@@ -29,6 +29,7 @@ CHOICES = {
     "viability": ("surface", "vertex"),
     "formula": ("standard", "alternative"),
 }
+CLIMBED = "climbed"
 TWO_PATCHES = ("medial", "lateral")
 ONE_PATCH = ("patch",)
 # Patches whose centres are apart along Z by less than this share of their distance are not side by side.
@@ -37,11 +38,15 @@ _SIDE_BY_SIDE = 0.3
 
 @dataclass(frozen=True)
 class Calibration:
-    """The largest raw found, and the fingerprint of the joint it was found for. Without one it is taken on trust."""
+    """The largest raw found, and the fingerprint of the joint it was found for. Without one it is taken on trust.
+
+    method: CLIMBED if `calibrate` found it, and None if a sweep or a search did.
+    """
 
     max_raw: float
     fingerprint: str | None = None
     provisional: bool = False
+    method: str | None = None
 
     def __post_init__(self) -> None:
         if not (math.isfinite(self.max_raw) and 0 < self.max_raw <= 5 + 1e-9):

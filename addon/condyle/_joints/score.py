@@ -1,12 +1,13 @@
 """The articulation score: from what the rays of a configuration hit to its subscores and raw score."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from enum import IntEnum
 from typing import Any, TypeAlias
 
 import numpy as np
 
-from .._arrays import Flags, Floats
+from .._arrays import Flags, Floats, Ints
 
 # Raised whenever a change makes the same joint give other numbers, which makes old calibrations stale.
 METHOD_VERSION = 1
@@ -55,6 +56,13 @@ class Scores:
 
     def __len__(self) -> int:
         return len(self.raw)
+
+
+def rows_from(parts: Sequence[Scores], rows: Ints | slice = slice(None)) -> Scores:
+    """Some or all rows of the parts, laid end to end."""
+    names = "configurations", "viable", "subscores", "raw", "gap"
+    columns = {name: np.concatenate([getattr(part, name) for part in parts])[rows] for name in names}
+    return Scores(**columns, engine=parts[0].engine, max_raw=parts[0].max_raw)
 
 
 def subscores_of(sums: Floats, rays: Floats) -> Floats:

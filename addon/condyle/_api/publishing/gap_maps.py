@@ -17,11 +17,12 @@ from ..._explore.analysis.gaps import GapMap, GapMapper
 from ..._explore.analysis.measured import Motion
 from ..._files.atomic import check_outputs
 from ..._files.motion.recordings import read_motion
+from ..._jobs.scoring import score_rows
 from ..._joints.joint import Joint
 from ..._limits import MAX_FRAMES
 from ..figures import check_figure
 from ..inputs import File, joint_from
-from ..scores import pose_rows, score_rows
+from ..scores import pose_rows
 
 # From each patch: about one for each of a map's samples, however few rays the joint scores with.
 _MAP_RAYS = 2000

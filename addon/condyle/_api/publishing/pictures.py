@@ -13,11 +13,12 @@ from ..._explore.analysis.diagnostics import calibration_after
 from ..._explore.result import Result
 from ..._figures.bones.camera import checked_view, pose_camera
 from ..._files.atomic import check_outputs
+from ..._jobs.scoring import score_rows
 from ..._joints.joint import Joint
 from ..._joints.pose import matrices
 from ..figures import check_figure
 from ..inputs import File, joint_from, joint_of_result, result_from
-from ..scores import pose_rows, score_rows
+from ..scores import pose_rows
 
 
 def picture(

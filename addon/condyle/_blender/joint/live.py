@@ -12,7 +12,7 @@ from ..._engines.protocol import Inspection
 from ..._errors import CondyleError
 from ..._joints.joint import Joint
 from ..host import events, file_state, meshes
-from . import frames, joints, pose, records
+from . import frames, joints, pose, quick_engines, records
 from .frames import PlacedBone
 from .properties import ROLES, CondyleJoint
 
@@ -137,14 +137,16 @@ def _work_out(record: CondyleJoint, depsgraph: Any, last: _Last, wait: bool) -> 
         except CondyleError as error:
             last.unfit = joint, str(error)
             raise
-    return JointState(joint, bones, configuration, _inspection(last, engine, configuration))
+    return JointState(joint, bones, configuration, _inspection(last, record, joint, engine, configuration))
 
 
-def _inspection(last: _Last, engine: Any, configuration: Floats) -> Inspection:
+def _inspection(last: _Last, record: CondyleJoint, joint: Joint, engine: Any, configuration: Floats) -> Inspection:
     if last.engine is not engine:
         last.engine, last.seen = engine, {}
     key = configuration.tobytes()
-    last.seen[key] = inspection = last.seen.pop(key, None) or engine.inspect(configuration)
+    last.seen[key] = inspection = last.seen.pop(key, None) or quick_engines.inspect(
+        record, joint, engine, configuration
+    )
     if len(last.seen) > max(_RAYS_KEPT // len(inspection.rays.lengths), 1):
         del last.seen[next(iter(last.seen))]
     return inspection

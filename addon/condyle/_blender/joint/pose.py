@@ -14,7 +14,7 @@ from ..._geometry.mesh import joined
 from ..._joints.conventions import FOLDED_KINDS, straight_fe
 from ..._joints.pose import configurations_of, matrices, nearest_rigid, wrapped
 from ..host import keys, meshes, saving
-from . import armatures, building, frames, joints, records
+from . import armatures, building, frames, joints, quick_engines, records
 from .frames import PlacedBone
 from .properties import CondyleJoint
 
@@ -114,7 +114,8 @@ def straight(record: CondyleJoint) -> Floats:
 
 def best_configuration(record: CondyleJoint, rotation: Floats) -> Floats | None:
     """With the prism's best viable translation, if it has one."""
-    best = joints.engine_of(record).best(np.array([rotation], dtype=float))
+    engine = quick_engines.for_best_translation(record, joints.joint_of(record)) or joints.engine_of(record)
+    best = engine.best(np.array([rotation], dtype=float))
     return np.r_[rotation, best.configurations[0, 3:]] if best.viable[0] else None
 
 

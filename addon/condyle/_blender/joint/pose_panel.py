@@ -13,9 +13,10 @@ from .display import CondyleDisplay
 from .properties import CondyleJoint
 from .sliders import PACES, CondyleSliders, key_if_automatic
 
+CALIBRATING = "Calibrating"
 _CALIBRATIONS = {
-    "none": "This is the raw score: the joint has no calibration. A sweep gives it one.",
-    "stale": "This is the raw score: the calibration is stale, as the joint has changed. Sweep it again.",
+    "none": "This is the raw score: the joint has no calibration.",
+    "stale": "This is the raw score: the calibration is stale, as the joint has changed.",
     "provisional": "Provisional: calibrated on part of pose space.",
 }
 
@@ -137,6 +138,12 @@ def _draw_score(context: Any, layout: Any, record: CondyleJoint, state: live.Joi
     if state.calibration in _CALIBRATIONS:
         icon = "ERROR" if state.calibration == "stale" else "INFO"
         widgets.wrapped(layout, context, _CALIBRATIONS[state.calibration], icon=icon)
+        row = layout.row(align=True)
+        row.enabled = not tasks.is_running(CALIBRATING)
+        row.operator("condyle.calibrate")
+        if len(records.in_scene(context.scene)) > 1:
+            row.operator("condyle.calibrate_all")
+    widgets.tasks(layout, context, tasks.listed(CALIBRATING))
     if state.joint.max_raw is not None:
         text = "The threshold of 95 was shown for bird ankles and MTP III; elsewhere it is extrapolation."
         widgets.wrapped(layout, context, text, icon="QUESTION")

@@ -138,7 +138,8 @@ def calibration_of(record: CondyleJoint) -> Calibration | None:
 
 def set_calibration(record: CondyleJoint, calibration: Calibration | None) -> None:
     saving.keep_changes(record.id_data)
-    record.calibration = encoded(calibration)
+    # An older release cannot read a key that it does not know.
+    record.calibration = encoded(calibration).replace(', "method": null', "")
 
 
 def encoded(value: Any) -> str:

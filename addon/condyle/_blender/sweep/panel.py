@@ -106,6 +106,9 @@ def _draw_settings(layout: Any, settings: CondyleSweepSettings) -> None:
     column.prop(settings, "refine")
     if settings.refine != "none":
         column.prop(settings, "refine_threshold")
+        row = column.row()
+        row.active = settings.engine == "compiled"
+        row.prop(settings, "guided")
     column.prop(settings, "limited")
     if settings.limited:
         ranges = layout.column(align=True)

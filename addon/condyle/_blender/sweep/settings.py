@@ -9,7 +9,7 @@ import platformdirs
 from ..._explore.grid import Grid
 from ..._explore.sweep.ensemble import MOST_RIM, RIGS, RIM
 from ..._explore.sweep.plan import REFINE_THRESHOLD, Plan
-from ..._jobs.pool import MAX_WORKERS, usable_cores
+from ..._jobs.pool import MAX_WORKERS, worker_count
 from ..._joints.pose import ANGLES
 from ..._limits import MAX_RIGS
 from ..host import fields
@@ -73,8 +73,16 @@ class CondyleSweepSettings(fields.Group):
         step=100,
         precision=0,
     )
+    guided = fields.flag(
+        "Guided",
+        "Refine by predicting each rotation from its neighbours, and check a sample against the exact search. "
+        "Several times quicker, but a few rotations may fall slightly short",
+        default=True,
+    )
     engine = fields.choice("Engine", items=_ENGINES)
-    workers = fields.integer("Workers", "Processes to use; 0 for one on each core", min=0, max=MAX_WORKERS)
+    workers = fields.integer(
+        "Workers", "Processes to use; 0 for one on each core, as far as memory allows", min=0, max=MAX_WORKERS
+    )
     folder = fields.path(
         "Folder", f"Where results go. If empty: {_FOLDER}, beside this .blend file", subtype="DIR_PATH"
     )
@@ -101,10 +109,16 @@ class CondyleSweepSettings(fields.Group):
     def plan(self) -> Plan:
         ranges: list[Any] = [[round(end, _DECIMALS) for end in getattr(self, name)] for name in ANGLES]
         grid = Grid(round(self.step, _DECIMALS), *(ranges if self.limited else ()))
-        return Plan(grid, None if self.refine == "none" else self.refine, round(self.refine_threshold, _DECIMALS))
+        refine = None if self.refine == "none" else self.refine
+        return Plan(grid, refine, round(self.refine_threshold, _DECIMALS), bool(refine) and self.is_guided())
+
+    def is_guided(self) -> bool:
+        """Scripts without a window stay exact, unless they or the user have set it."""
+        chosen = self.is_property_set("guided") or not bpy.app.background
+        return chosen and self.guided and self.engine == "compiled"
 
     def worker_count(self) -> int:
-        return self.workers or usable_cores()
+        return worker_count(self.workers or None)
 
     def results_folder(self) -> Path:
         """A scene that was never saved has no folder of its own, and a temporary one would lose hours of work."""

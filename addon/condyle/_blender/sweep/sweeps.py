@@ -35,7 +35,7 @@ def sweep_of(scene: Any, record: CondyleJoint, variation: str | None = None) -> 
 
 
 def add_sweep(record: CondyleJoint, work: Sweeping) -> tasks.Task:
-    refined = ", refined" if work.plan.refine else ""
+    refined = ", guided" if work.plan.guided else ", refined" if work.plan.refine else ""
     return _add(work, work.joint.name, f"{work.plan.grid.step:g}° sweep{refined}{_VARIATIONS[work.variation]}", record)
 
 

@@ -5,7 +5,7 @@ import json
 from pathlib import Path
 
 from ..._files.atomic import check_outputs
-from ..arguments import Commands, add_engine, add_joint, add_method, open_joint
+from ..arguments import Commands, add_engine, add_joint, add_method, add_workers, open_joint
 
 
 def add(commands: Commands) -> None:
@@ -26,6 +26,7 @@ def add(commands: Commands) -> None:
     parser.add_argument("--no-score", action="store_true", help="convert only: test no frame against the bones")
     add_engine(parser)
     add_method(parser)
+    add_workers(parser)
     parser.add_argument("--json", action="store_true", help="print the summary as JSON")
     parser.set_defaults(run=run)
 
@@ -35,7 +36,7 @@ def run(args: argparse.Namespace) -> None:
 
     check_outputs([args.output], [args.joint_file, args.file, args.distal_file, args.result])
     names = ("proximal", "distal", "name", "unit", "frames", "ignore_collision", "result", "threshold", "layout")
-    options = {name: getattr(args, name) for name in (*names, "output")}
+    options = {name: getattr(args, name) for name in (*names, "output", "workers")}
     engine = None if args.no_score else args.engine
-    measured = motion(open_joint(args), args.file, args.distal_file, engine=engine, **options)
+    measured = motion(open_joint(args), args.file, args.distal_file, engine=engine, progress=not args.quiet, **options)
     print(json.dumps(summary_of(measured)) if args.json else "\n".join(sentences_of(measured)))

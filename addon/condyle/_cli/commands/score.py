@@ -5,7 +5,7 @@ import sys
 from pathlib import Path
 
 from ..._files.atomic import check_outputs
-from ..arguments import Commands, add_engine, add_joint, add_method, open_joint
+from ..arguments import Commands, add_engine, add_joint, add_method, add_workers, open_joint
 
 
 def add(commands: Commands) -> None:
@@ -22,6 +22,7 @@ def add(commands: Commands) -> None:
     parser.add_argument("--ignore-collision", action="store_true", help="score poses that are not viable too")
     add_engine(parser)
     add_method(parser)
+    add_workers(parser)
     parser.set_defaults(run=_run)
 
 
@@ -30,6 +31,14 @@ def _run(args: argparse.Namespace) -> None:
 
     joint = open_joint(args)
     check_outputs([args.output], [args.joint_file])
-    scores = score_table(joint, args.poses, args.output, engine=args.engine, ignore_collision=args.ignore_collision)
+    scores = score_table(
+        joint,
+        args.poses,
+        args.output,
+        engine=args.engine,
+        ignore_collision=args.ignore_collision,
+        workers=args.workers,
+        progress=not args.quiet,
+    )
     note = "" if scores.max_raw else "; no current calibration, so raw scores only"
     print(f"{args.output}: {scores.viable.sum():,} of {len(scores):,} viable ({scores.engine}){note}", file=sys.stderr)

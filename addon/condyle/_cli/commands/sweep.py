@@ -1,4 +1,4 @@
-"""`condyle sweep`, `condyle batch` and `condyle demo`"""
+"""`condyle sweep`, `condyle batch`, `condyle calibrate` and `condyle demo`"""
 
 import argparse
 import json
@@ -33,6 +33,16 @@ def add(commands: Commands) -> None:
     parser.add_argument("-o", "--output", metavar="DIR", type=Path, required=True, help="the folder for the results")
     add_sweep(parser)
     parser.set_defaults(run=_batch)
+
+    parser = commands.add_parser(
+        "calibrate",
+        help="find and store the largest raw of each joint",
+        description="Find the largest raw of the 1 degree lattice by climbing, with no map, and store it in each file.",
+    )
+    parser.add_argument("joint_files", metavar="JOINT", type=Path, nargs="+", help="joint files")
+    parser.add_argument("--workers", type=int, metavar="N", help="joints at a time; default: one for each core")
+    parser.add_argument("--json", action="store_true", help="print each joint's name, file and max_raw as JSON")
+    parser.set_defaults(run=_calibrate)
 
     parser = commands.add_parser(
         "demo",
@@ -80,6 +90,24 @@ def _batch(args: argparse.Namespace) -> None:
         print(json.dumps({"sweeps": summaries, "failed": failures}))
     if failures:
         raise CondyleError(f"{len(failures)} of {len(failures) + len(summaries)} joints failed: {', '.join(failures)}")
+
+
+def _calibrate(args: argparse.Namespace) -> None:
+    limit_threads()
+    from ..._api.calibrations import calibrate_files
+
+    done, failures = [], {}
+    for path, joint in calibrate_files(args.joint_files, args.workers):
+        if isinstance(joint, CondyleError):
+            failures[str(path)] = str(joint)
+            continue
+        done.append({"name": joint.name, "file": str(path), "max_raw": joint.max_raw})
+        if not args.json:
+            print(f"{joint.name}: scores are 100 at raw {joint.max_raw:.5f}, stored in {path}", flush=True)
+    if args.json:
+        print(json.dumps({"joints": done, "failed": failures}))
+    if failures:
+        raise CondyleError("; ".join(failures.values()))
 
 
 def _demo(args: argparse.Namespace) -> None:

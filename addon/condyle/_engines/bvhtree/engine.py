@@ -33,15 +33,10 @@ class BVHTreeEngine(BaseEngine):
         """All that the overlay shows of one configuration. Rays are cast even when it is not viable."""
         configurations = rows_of_numbers(configuration, 6)
         placement = matrices(configurations[0], turning=self.joint.turning)
-        clear, hits = self._clear(placement[None]), self._cast(placement)
-        paths = [path_of(self._tissue, ligament, placement) for ligament in range(len(self._tissue.ends))]
-        sums = _summed(hits)[None]
-        verdicts = self._verdicts(~clear, np.array([[length for length, _ in paths]]), sums)
-        viable = clear & ~verdicts.broken.any(axis=1)
-        scores = self._scores(configurations, viable, sums if viable[0] else self._no_sums(1))
-        rays = self._rays(placement, np.concatenate([lengths for lengths, _ in hits]))
-        crossing = np.empty((0, 3, 3)) if clear[0] else self._collider.crossing_triangles(placement)
-        return Inspection(scores, rays, crossing, verdicts, tuple(path for _, path in paths))
+        hits = self._cast(placement)
+        crossing = None if self._clear(placement[None])[0] else self._collider.crossing_triangles(placement)
+        lengths = np.concatenate([lengths for lengths, _ in hits])
+        return self._inspection(configurations, placement, lengths, _summed(hits)[None], crossing)
 
     def _wrapped(self, tissue: Tissue, ligament: int, placements: Floats) -> Floats:
         return np.array([path_of(tissue, ligament, placement)[0] for placement in placements])

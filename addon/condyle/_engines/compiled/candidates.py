@@ -24,6 +24,12 @@ def list_all(translations: Floats, prism: Matrix, candidates: Candidates) -> Non
         candidates.translation[index] = index
 
 
+@inlined
+def drop_unlisted(ceilings: Floats, candidates: Candidates) -> None:
+    for index in range(len(ceilings)):
+        candidates.alive[index // WIDTH] &= ~((ceilings[index] == -math.inf) << index % WIDTH)
+
+
 @kernel
 def drop_buried(field: Field, probes: Floats, turn: Matrix, candidates: Candidates) -> int:
     """Drops those of the `alive` translations at which a probe is inside the fixed bone, and counts the rest."""

@@ -1,20 +1,27 @@
 """Hands a joint to the kernels."""
 
 from contextlib import nullcontext
+from functools import cached_property
+from typing import Self
 
 import numpy as np
 
 from ..._arrays import Flags, Floats, Ints
 from ..._joints.joint import Joint
-from ..._joints.score import HitSum
-from ..base import BaseEngine
+from ..._joints.pose import matrices, prism_matrices, rotation_matrices
+from ..._joints.score import HitSum, Scores
+from ..base import BaseEngine, rows_of_numbers
+from ..protocol import Inspection
 from ..tissue.limits import Tissue
 from .jit import compiling
-from .layout import lay_out_body, lay_out_side
+from .layout import Side, lay_out_body, lay_out_side
 from .scratch import make_scratch
-from .search import Choices, find_any, find_best, find_clear, find_hit_sums, find_lengths, find_wrapped
+from .search import Choices, Guide, find_any, find_best, find_clear, find_hit_sums, find_lengths, find_wrapped
 
 _FIXED_VOXELS, _MOBILE_VOXELS = 2_000_000, 200_000
+# Of each patch, for a rough score.
+_FEW_RAYS = 64
+_UNGUIDED = Guide(np.empty((0, 0)), np.empty((0, 0, 0, 0)))
 
 
 class CompiledEngine(BaseEngine):
@@ -45,6 +52,47 @@ class CompiledEngine(BaseEngine):
             self._wrapped(self._tissue, 0, none)
             self._find_any(self._tissue, turns, turns)
 
+    def with_tables(self) -> Self:
+        """This engine, with what pruning needs. That is otherwise built when it is first used."""
+        if not self._sides[0].table.congruence_bounds.size:
+            self._sides = [side._replace(table=table) for side, table in zip(self._sides, self._tables, strict=True)]
+        return self
+
+    def inspect(self, configuration: Floats) -> Inspection | None:
+        """As the BVHTree engine's; None if the bones collide, since only that engine finds where they cross."""
+        configurations = rows_of_numbers(configuration, 6)
+        placements = matrices(configurations, turning=self.joint.turning)
+        if not self._clear(placements)[0]:
+            return None
+        return self._inspection(configurations, placements[0], *self._cast(placements[0]), crossing=None)
+
+    def rough_shares(self, configurations: Floats) -> Floats:
+        sums, (first, *_, last) = self._no_sums(len(configurations)), self._thinned * 2
+        placements = matrices(configurations, turning=self.joint.turning)
+        find_hit_sums((first, last), self._reverse, placements, self._scratch, sums)
+        return sums / np.array([[len(side.origins)] for side in self._thinned])
+
+    def best_below(self, rotations: Floats, ceilings: Floats, *, with_shares: bool) -> tuple[Scores, Floats]:
+        winners, sums = np.full(len(rotations), -1), self._no_sums(len(rotations))
+        shape = len(rotations) * with_shares, len(self._translations), len(self._pairs), len(HitSum)
+        guide = Guide(np.ascontiguousarray(ceilings), np.full(shape, np.nan))
+        if with_shares:
+            # The last bits of the prefilter's sums depend on where its walks start, so those must not be inherited.
+            self._scratch.aim.recent[:] = 0
+        turns = rotation_matrices(rotations), prism_matrices(rotations, turning=self.joint.turning)
+        self._find_best(self._tissue, *turns, True, winners, sums, guide)
+        return self._winning(rotations, winners, sums), guide.sums / self._ray_counts[:, None]
+
+    @cached_property
+    def _thinned(self) -> list[Side]:
+        """Rays are in spatial order, so every nth is a fair sample."""
+        thinned = []
+        for side in self._sides:
+            count = min(_FEW_RAYS, len(side.origins))
+            rows = (2 * np.arange(count) + 1) * len(side.origins) // (2 * count)
+            thinned.append(side._replace(origins=side.origins[rows], directions=side.directions[rows]))
+        return thinned
+
     def _clear(self, placements: Floats) -> Flags:
         clear = np.zeros(len(placements), dtype=bool)
         find_clear(*self._bodies, placements, self._by_vertex, self._scratch.collision, clear)
@@ -66,17 +114,28 @@ class CompiledEngine(BaseEngine):
         return sums
 
     def _lengths(self, placement: Floats) -> Floats:
-        lengths, sides = np.empty(int(self._ray_counts.sum())), (self._sides[0], self._sides[-1])
+        return self._cast(placement)[0]
+
+    def _cast(self, placement: Floats) -> tuple[Floats, Floats]:
+        """Every ray's length, and the (1, patches, 5) hit sums."""
+        lengths, sums = np.empty(int(self._ray_counts.sum())), self._no_sums(1)
         # Few runs need this kernel, so it is compiled when first asked for.
         with nullcontext() if find_lengths.signatures else compiling():  # type: ignore[attr-defined]
-            find_lengths(sides, self._reverse, placement, self._scratch, np.zeros(len(HitSum)), lengths)
-        return lengths
+            find_lengths((self._sides[0], self._sides[-1]), self._reverse, placement, self._scratch, sums[0], lengths)
+        return lengths, sums
 
     def _find_best(
-        self, tissue: Tissue, turns: Floats, prisms: Floats, prune: bool, winners: Ints, sums: Floats
+        self,
+        tissue: Tissue,
+        turns: Floats,
+        prisms: Floats,
+        prune: bool,
+        winners: Ints,
+        sums: Floats,
+        guide: Guide = _UNGUIDED,
     ) -> None:
-        if prune and not self._sides[0].table.congruence_bounds.size:
-            self._sides = [side._replace(table=table) for side, table in zip(self._sides, self._tables, strict=True)]
+        if prune:
+            self.with_tables()
         choices = Choices(self._by_vertex, self._reverse, self._alternative, bool(prune), tissue.least, tissue.most)
         joint = *self._bodies, (self._sides[0], self._sides[-1]), tissue, self._probes, self._translations, choices
-        find_best(*joint, turns, prisms, self._scratch, winners, sums)
+        find_best(*joint, guide, turns, prisms, self._scratch, winners, sums)

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from ..._arrays import Flags, Floats, Ints
 from ..tissue.limits import Tissue
-from .candidates import PREFILTERED, RULED_OUT, SCORED, drop_buried, list_all, mark_buried, sift_down
+from .candidates import PREFILTERED, RULED_OUT, SCORED, drop_buried, drop_unlisted, list_all, mark_buried, sift_down
 from .collision import BURIED, CLEAR, collision
 from .congruence_bounds import look_up, pack_live
 from .hit_sums import clear, copy, exact_raw, partial_bound, prefiltered_bound
@@ -29,6 +29,17 @@ class Choices(NamedTuple):
     most: float
 
 
+class Guide(NamedTuple):
+    """For the guided search. Each array has a row for each rotation, or none.
+
+    ceilings: for each translation, a raw that it is taken not to exceed; -inf leaves it out.
+    sums: (rotations, translations, sides, 5), to be given the hit sums of those whose rays were all cast.
+    """
+
+    ceilings: Floats
+    sums: Floats
+
+
 @entry
 def find_clear(
     fixed: Body, mobile: Body, placements: Floats, by_vertex: bool, scratch: Collision, found: Flags
@@ -50,8 +61,9 @@ def find_hit_sums(sides: tuple[Side, Side], reverse: bool, placements: Floats, s
 def find_lengths(
     sides: tuple[Side, Side], reverse: bool, placement: Floats, scratch: Scratch, sums: Floats, lengths: Floats
 ) -> None:
-    """Fills in the length of each ray that hits, one patch after the other. `sums` is only room to work in."""
+    """Fills in the length of each ray that hits, one patch after the other, and the hit sums."""
     turn, offset = _parts(placement)
+    clear(sums)
     aim, block, done = scratch.aim, scratch.block, 0
     _aim(sides, reverse, turn, aim)
     for which in range(len(aim.rays)):
@@ -61,7 +73,7 @@ def find_lengths(
             count = min(BLOCK, len(side.origins) - start)
             for slot in range(count):
                 block.rays[slot] = start + slot
-            cast_block(side, aim.rays[which], aim.recent[which], shift, count, block, sums)
+            cast_block(side, aim.rays[which], aim.recent[which], shift, count, block, sums[which])
             for slot in range(count):
                 lengths[done + slot] = block.met[slot, 0] if block.faces[slot] >= 0 else math.nan
             done += count
@@ -112,6 +124,7 @@ def find_best(
     probes: Floats,
     translations: Floats,
     choices: Choices,
+    guide: Guide,
     turns: Floats,
     prisms: Floats,
     scratch: Scratch,
@@ -130,10 +143,18 @@ def find_best(
         list_all(translations, matrix(prisms[rotation]), candidates)
         count = len(translations)
         if choices.prune:
-            count = drop_buried(fixed.field, probes, turn, candidates) if keep_in_reach(tissue, turn, candidates) else 0
+            in_reach = keep_in_reach(tissue, turn, candidates)
+            if len(guide.ceilings):
+                drop_unlisted(guide.ceilings[rotation], candidates)
+            count = drop_buried(fixed.field, probes, turn, candidates) if in_reach else 0
         size = count
         if count:
             _prepare(sides, choices, turn, count, scratch)
+        for candidate in range(count * (len(guide.ceilings) > 0)):
+            ceiling = guide.ceilings[rotation, candidates.translation[candidate]]
+            candidates.bounds[candidate] = min(candidates.bounds[candidate], ceiling)
+        for candidate in range(count // 2 - 1, -1, -1):
+            sift_down(candidate, count, candidates.bounds, candidates.heap)
         while size:
             candidate = candidates.heap[0]
             offset, stage = row(candidates.offsets, candidates.translation[candidate]), candidates.progress[candidate]
@@ -150,7 +171,13 @@ def find_best(
                     _score(sides, choices, turn, offset, candidate, scratch)
             else:
                 _advance(sides, choices, turn, offset, candidate, scratch)
+                if len(guide.sums) and candidates.progress[candidate] > 0:
+                    # Its whole sums will rule it out at the rotations nearby, which a bound would not.
+                    candidates.bounds[candidate] = math.inf
             sift_down(0, size, candidates.bounds, candidates.heap)
+        for candidate in range(count * (len(guide.sums) > 0)):
+            if candidates.progress[candidate] == PREFILTERED or candidates.progress[candidate] == SCORED:
+                copy(candidates.sums[candidate], guide.sums[rotation, candidates.translation[candidate]])
 
 
 @kernel
@@ -175,7 +202,7 @@ def _allowed(
 
 @kernel
 def _prepare(sides: tuple[Side, Side], choices: Choices, turn: Matrix, count: int, scratch: Scratch) -> None:
-    """Aims the rays, and heaps the candidates by their first bounds."""
+    """Aims the rays, and gives the candidates their first bounds."""
     aim, candidates, shifts = scratch.aim, scratch.candidates, scratch.candidates.shifts
     _aim(sides, choices.reverse, turn, aim)
     for which in range(len(aim.rays) * choices.prune):
@@ -193,8 +220,6 @@ def _prepare(sides: tuple[Side, Side], choices: Choices, turn: Matrix, count: in
         if choices.prune:
             candidates.progress[candidate] = 0
             candidates.bounds[candidate] = partial_bound(_ray_counts(sides), choices.alternative, candidate, candidates)
-    for candidate in range(count // 2 - 1, -1, -1):
-        sift_down(candidate, count, candidates.bounds, candidates.heap)
 
 
 @inlined

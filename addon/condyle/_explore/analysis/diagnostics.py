@@ -17,14 +17,17 @@ EDGE_SHARE = 0.1
 _COARSE = 10
 _SAMPLE = 200
 # Nearly every raw must be within the first. One ray that grazes a patch's rim may move it up to the second.
-_RAW_TOLERANCE, _RIM_TOLERANCE, _CLOSE_SHARE = 1e-4, 0.02, 0.99
+_RAW_TOLERANCE, RIM_TOLERANCE, _CLOSE_SHARE = 1e-4, 0.02, 0.99
 
 
 def calibration_after(joint: Joint, result: Result) -> Calibration | None:
     """The joint's calibration once this result is known: raised perhaps, never lowered."""
     if result.fingerprint != joint.fingerprint or result.max_raw is None:
         return joint.calibration
-    settled = joint.max_raw is not None and joint.calibration is not None and not joint.calibration.provisional
+    old = joint.calibration
+    settled = joint.max_raw is not None and old is not None and not old.provisional
+    if old is not None and settled and result.max_raw <= old.max_raw:
+        return old
     return Calibration(max(result.max_raw, joint.max_raw or 0), joint.fingerprint, result.provisional and not settled)
 
 
@@ -74,7 +77,7 @@ def agreement(result: Result, engine: Engine) -> dict[str, Any]:
         "same_viability": int(again.viable.sum()),
         "within_tolerance": close,
         "largest_difference": largest,
-        "agrees": bool(again.viable.all()) and close >= int(_CLOSE_SHARE * len(rows)) and largest <= _RIM_TOLERANCE,
+        "agrees": bool(again.viable.all()) and close >= int(_CLOSE_SHARE * len(rows)) and largest <= RIM_TOLERANCE,
     }
 
 
@@ -85,6 +88,25 @@ def describe_agreement(found: dict[str, Any]) -> str:
         f"{found['within_tolerance']} with raw within {_RAW_TOLERANCE:g} "
         f"(largest difference {found['largest_difference']:.1g})"
     )
+
+
+def describe_guidance(result: Result) -> str | None:
+    """What the check of a guided refinement found; None if the refinement was exact."""
+    found = result.notes.get("guided")
+    if not isinstance(found, dict):
+        return "The refinement was guided, and has not been checked" if result.settings.get("refine_guided") else None
+    if found.get("margin") is None:
+        return "The guided search failed its check against the exact one, so the refinement was exact"
+    try:
+        wider = f", with margins {found['margin']:g} times the usual" * (found["margin"] > 1)
+        again = f", and {found['searched_again']:,} near those were searched exactly" * bool(found["searched_again"])
+        return (
+            f"The refinement was guided{wider}. The exact search found the same translation at "
+            f"{found['same_winner']:,} of {found['sampled']:,} random rotations; the largest shortfall among those and "
+            f"the best {found['best_checked']:,} was {found['largest_shortfall']:.2f} points{again}"
+        )
+    except (KeyError, TypeError, ValueError):
+        return "The refinement was guided, and the record of its check is damaged"
 
 
 def describe_stop(stopped: str | None) -> str:

@@ -39,11 +39,15 @@ Rows: TypeAlias = NDArray[np.void]
 
 @dataclass(frozen=True)
 class Plan:
-    """All that decides a sweep. `refine_threshold` is a score, with 100 for the best of the grid's own rotations."""
+    """All that decides a sweep. `refine_threshold` is a score, with 100 for the best of the grid's own rotations.
+
+    With `guided`, refinement uses the guided search in place of the exact one.
+    """
 
     grid: Grid = field(default_factory=Grid)
     refine: str | None = None
     refine_threshold: float = REFINE_THRESHOLD
+    guided: bool = False
 
     def __post_init__(self) -> None:
         if self.refine not in (None, *REFINEMENTS):
@@ -52,6 +56,8 @@ class Plan:
             raise CondyleError(
                 f"the refinement's threshold must be above 0 and at most 100, not {self.refine_threshold}"
             )
+        if self.guided and not self.refine:
+            raise CondyleError("only refinement can be guided, so ask for refinement too")
         if self.refine and self.grid.step <= 1:
             raise CondyleError(f"refinement sweeps again at 1°, so it needs a step above that, not {self.grid.step:g}°")
 
@@ -59,7 +65,8 @@ class Plan:
     def settings(self) -> dict[str, Any]:
         threshold = float(self.refine_threshold) if self.refine else None
         ranges = {name: list(getattr(self.grid, name)) for name in ANGLES}
-        return {"step": self.grid.step, **ranges, "refine": self.refine, "refine_threshold": threshold}
+        guided = {"refine_guided": True} if self.guided else {}
+        return {"step": self.grid.step, **ranges, "refine": self.refine, "refine_threshold": threshold, **guided}
 
     def lacking(self, rows: Rows) -> tuple[bool, Ints]:
         """Whether it is refinement that comes next, and the keys to sweep. None are left once the sweep is finished."""
@@ -106,7 +113,8 @@ class Plan:
 
 def plan_of(settings: Mapping[str, Any]) -> Plan:
     grid = Grid(*(settings[key] for key in ("step", *ANGLES)))
-    return Plan(grid, settings.get("refine"), settings.get("refine_threshold") or REFINE_THRESHOLD)
+    threshold = settings.get("refine_threshold") or REFINE_THRESHOLD
+    return Plan(grid, settings.get("refine"), threshold, bool(settings.get("refine_guided")))
 
 
 def rows_of(keys: Ints, scores: Scores) -> Rows:
