@@ -14,11 +14,14 @@ if TYPE_CHECKING:
     from ._api.calibrations import calibrate
     from ._api.comparisons import compare
     from ._api.ensembles import uncertainty
-    from ._api.figures import plot, report
+    from ._api.figures import plot
     from ._api.motion import motion
     from ._api.phylogeny import pgls
+    from ._api.publishing.archives import archive
     from ._api.publishing.gap_maps import gaps
     from ._api.publishing.pictures import picture
+    from ._api.publishing.reports import report
+    from ._api.publishing.verification import verify
     from ._api.reviews import review
     from ._api.rigs import rig
     from ._api.scores import score
@@ -42,6 +45,7 @@ _HOMES = {
     "Scores": "_joints.score",
     "agility": "_api.bodies",
     "calibrate": "_api.calibrations",
+    "archive": "_api.publishing.archives",
     "check_stride": "_blender.api",
     "compare": "_api.comparisons",
     "gaps": "_api.publishing.gap_maps",
@@ -53,7 +57,7 @@ _HOMES = {
     "picture": "_api.publishing.pictures",
     "plot": "_api.figures",
     "refine_stride": "_blender.api",
-    "report": "_api.figures",
+    "report": "_api.publishing.reports",
     "review": "_api.reviews",
     "rig": "_api.rigs",
     "save_joint": "_files.joint_file",
@@ -62,6 +66,7 @@ _HOMES = {
     "search": "_api.searches",
     "sweep": "_api.sweeps",
     "uncertainty": "_api.ensembles",
+    "verify": "_api.publishing.verification",
 }
 
 # Those of `_blender.api` are public too. They are left out so that `from condyle import *` works without Blender.
@@ -73,6 +78,7 @@ __all__ = [
     "Result",
     "Scores",
     "agility",
+    "archive",
     "calibrate",
     "compare",
     "gaps",
@@ -91,6 +97,7 @@ __all__ = [
     "search",
     "sweep",
     "uncertainty",
+    "verify",
 ]
 
 

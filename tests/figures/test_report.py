@@ -8,7 +8,9 @@ import pytest
 import condyle
 from condyle._figures import report
 from condyle._files.result_file import save_result
+from condyle._joints.rigging import Rigging
 from made_results import made
+from shapes import rugged, slabs
 
 
 class Page(HTMLParser):
@@ -43,6 +45,24 @@ def test_the_report_stands_alone_and_names_stay_text(cli, tmp_path):
     for text in (f"{volume:,.0f} deg³", "3 of 4 measured poses (75.0%)", "735 rotations every 10°", "provisional"):
         assert text in page.text
     assert "extrapolation" in page.text and "10.1038/s41467-024-44832-z" in page.text
+
+
+@pytest.mark.filterwarnings("ignore::condyle.CondyleWarning")
+def test_the_rig_is_described_from_the_result_and_drawn_from_its_joint(cli, tmp_path):
+    rigging = Rigging(specimen="<figcaption>YPM 1", method="marked", smoothing=7, sources=("C:\\me\\a.ply", "b.ply"))
+    condyle.save_joint(slabs(rigging=rigging), joint := tmp_path / "joint.toml")
+    condyle.sweep(joint, tmp_path / "r", step=10, fe=(0, 20), abad=(0, 0), lar=(0, 0), workers=1)
+    for more, images in (((), 2), ((joint,), 5)):
+        assert cli("report", tmp_path / "r", *more, "-o", tmp_path / "r.html").returncode == 0
+        page = Page(tmp_path / "r.html")
+        assert re.findall(r"Figure (\d)", page.text) == [*"12345"[:images]] and len(page.links) == images
+        # The boxes' patches are 8 × 8 and 4 × 2, and each distal one has 16 triangles and 15 vertices.
+        assert "64 and 64 mm² on the proximal bone, and 8 and 8 mm² on the distal" in page.text
+        assert "Distal medial 16 8 15" in page.text and "7 passes" in page.text
+        assert "The specimen was <figcaption>YPM 1." in page.text and "from a.ply and b.ply" in page.text
+        assert "[State how the frames" in page.text
+    with pytest.raises(condyle.CondyleError, match="another joint"):
+        condyle.report(tmp_path / "r", tmp_path / "r.html", joint=rugged(1))
 
 
 def test_a_search_is_reported_without_cells(tmp_path):

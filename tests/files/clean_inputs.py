@@ -1,7 +1,9 @@
 """A small, sound file of each format that Condyle reads, and the call that reads it."""
 
+import hashlib
 import io
 import shutil
+import zipfile
 from functools import cache
 from pathlib import Path
 
@@ -12,6 +14,7 @@ from PIL import Image
 
 import condyle
 from condyle._api.phylogeny import load_tree
+from condyle._files.archive_file import CHECKSUMS, INDEX, checked_files, read_index, unpacked
 from condyle._files.body.bodies import Recipe, read_body
 from condyle._files.body.silhouettes import read_silhouettes
 from condyle._files.checkpoint import Checkpoint
@@ -28,6 +31,10 @@ BY_VTK = Path(__file__).parent / "meshes" / "written_by_vtk"
 POSES = "frame,fe (deg),abad,lar,tx,ty,tz\n1,10.5,0,-2,2,0,0.25\n2,20,1,3e-1,2.5,0.5,0\n"
 NEWICK = "((a:1,'b b':1.5)[note]:2,(c:2,d_d:0.5):1e-1);\n"
 NEXUS = "#NEXUS\nbegin trees;\ntranslate 1 a, 2 b, 3 c;\ntree one = [&R] ((1:1,2:1):2,3:3);\nend;\n"
+_INDEX = (
+    '{"format": 1, "threshold": 95.0,\n"joints": [{"file": "1_a/joint.toml", "fingerprint": "ab",\n'
+    '"motion": {}, "results": {"1_a/1_sweep.condyle": {"rows": 3}}}]}\n'
+)
 _XMALAB = ["R11", "R12", "R13", "01", "R21", "R22", "R23", "02", "R31", "R32", "R33", "03", "TX", "TY", "TZ", "1"]
 
 
@@ -57,6 +64,20 @@ def _joint(path):
         if not (path.parent / mesh.name).exists():
             shutil.copy(mesh, path.parent)
     return condyle.load_joint(path)
+
+
+def _archive():
+    files = {INDEX: _INDEX.encode(), "1_a/joint.toml": b"format = 1\n"}
+    sums, stream = "".join(f"{hashlib.sha256(v).hexdigest()}  {k}\n" for k, v in files.items()), io.BytesIO()
+    with zipfile.ZipFile(stream, "w", zipfile.ZIP_DEFLATED) as archive:
+        for name, content in ({CHECKSUMS: sums} | files).items():
+            archive.writestr(zipfile.ZipInfo(f"study/{name}"), content)
+    return stream.getvalue()
+
+
+def _checked_archive(path):
+    with unpacked(path) as folder:
+        return checked_files(folder)
 
 
 def _ages(path):
@@ -94,6 +115,8 @@ def clean_inputs():
         "joint.toml": ((STORED / "planar" / "joint.toml").read_bytes(), _joint),
         "sweep.condyle": ((STORED / "sweep.condyle").read_bytes(), condyle.load_result),
         "sweep.partial": ((STORED / "unfinished_sweep.condyle.partial").read_bytes(), lambda p: Checkpoint(p).read()),
+        "study.zip": (_archive(), _checked_archive),
+        INDEX: (_INDEX, read_index),
         "poses.csv": (POSES, read_poses),
         "poses.xlsx": (_workbook(), read_poses),
         "maya.csv": ("knee_tx,knee_ty,knee_tz,knee_rx,knee_ry,knee_rz\n2,0,0.5,1,2,30.5\n2,0.25,0,1,2,31\n", _motion),

@@ -1,8 +1,10 @@
-"""Figures and reports of a result."""
+"""Figures of a result."""
 
 from functools import partial
 from pathlib import Path
 from typing import Any
+
+import numpy as np
 
 from .._arrays import Floats
 from .._errors import CondyleError, check_choice, warn
@@ -10,12 +12,11 @@ from .._explore.analysis.comparison import Comparison, compare
 from .._explore.analysis.coupling import coupling_of
 from .._explore.analysis.measured import Motion
 from .._explore.analysis.regions import check_threshold
-from .._explore.analysis.summary import extents_of, numbers_of
-from .._explore.lookup import locate
 from .._explore.result import HIGH_SCORE, Result
 from .._figures.pose_map import PoseMap
-from .._files.atomic import check_outputs, write_bytes
+from .._files.atomic import check_outputs
 from .._files.motion.poses import read_poses
+from .._joints.joint import Joint
 from .inputs import File, path_from, result_from
 
 SEARCH_VIEWS = ("convergence", "coupling")
@@ -70,7 +71,8 @@ def plot(
             raise CondyleError("a map of limits shows no poses and no scores")
         style.save(Path(output), partial(removal_figure, PoseMap(result, cosine=cosine), view), dpi)
         return
-    pose_map = PoseMap(result, _rotations(poses), colour, threshold, cosine)
+    measured = measured_poses(poses)
+    pose_map = PoseMap(result, None if measured is None else measured[:, :3], colour, threshold, cosine)
     if colour == "share":
         pose_map = pose_map.by_share()
         if threshold not in (HIGH_SCORE, pose_map.threshold):
@@ -104,38 +106,16 @@ def plot_comparison(comparison: Comparison, output: Path, *, cosine: bool = Fals
     style.save(output, partial(difference_figure, comparison, cosine=cosine), dpi)
 
 
-def report(
-    result: Result | File,
-    output: File,
-    *,
-    poses: Motion | File | None = None,
-    threshold: float = HIGH_SCORE,
-    cosine: bool = False,
-    alpha: float | None = None,
-) -> dict[str, Any]:
-    """Write one self-contained HTML page with a result's figures, tables, settings and methods.
-
-    Returns its volumes and ranges, and as "map_share" the share of `poses` in high-scoring cells.
-    alpha: the radius of the alpha shapes in degrees; by default 1.5 cells.
-    """
-    from .._figures.report import page
-
-    check_outputs([output], [result, poses])
-    check_threshold(threshold)
-    result, rotations = result_from(result), _rotations(poses)
-    extents = extents_of(result, threshold, radius=alpha)
-    content = page(PoseMap(result, rotations, threshold=threshold, cosine=cosine), extents)
-    write_bytes(Path(output), content.encode(errors="replace"))
-    share = None if rotations is None else locate(result, rotations, threshold).share
-    return numbers_of(result, threshold, extents) | {"map_share": share}
-
-
-def _rotations(poses: Motion | File | None) -> Floats | None:
+def measured_poses(poses: Motion | File | None, joint: Joint | None = None) -> Floats | None:
+    """(n, 6) configurations. Translations are NaN unless they are known to be this joint's."""
     if poses is None:
         return None
     if isinstance(poses, Motion):
-        return poses.configurations[:, :3]
-    table = read_poses(path_from(poses, "poses", "a Motion"))
-    if not table.present.any():
-        raise CondyleError(f"{poses} has no poses: every row is empty")
-    return table.configurations[:, :3]
+        rows, own = poses.configurations, joint is not None and poses.fingerprint == joint.fingerprint
+    else:
+        reading: dict[str, Any] = {"unit": joint.unit, "turning": joint.turning} if joint else {}
+        table = read_poses(path_from(poses, "poses", "a Motion"), **reading)
+        if not table.present.any():
+            raise CondyleError(f"{poses} has no poses: every row is empty")
+        rows, own = table.configurations, joint is not None
+    return rows if own else np.c_[rows[:, :3], np.full((len(rows), 3), np.nan)]

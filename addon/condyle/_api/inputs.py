@@ -8,6 +8,7 @@ from .._explore.result import Result
 from .._files.joint_file import load_joint
 from .._files.result_file import load_result
 from .._joints.joint import Joint
+from .._joints.tissue import GAP_KINDS, Gap
 
 File = str | os.PathLike[str]
 
@@ -21,10 +22,11 @@ def result_from(given: Result | File) -> Result:
 
 
 def varied_as(joint: Joint, result: Result) -> Joint | None:
-    """The joint with the result's own prism and choices of method, if it is otherwise the result's; else None."""
+    """The joint with the result's own prism, gap and choices of method, if it is otherwise the result's; else None."""
     if joint.fingerprint != result.fingerprint:
         choices = ("prism", "rays", "rays_from", "viability", "formula")
-        joint = replace(joint, **{key: getattr(result, key) for key in choices})
+        gap = Gap(**{limit.kind: limit.length for limit in result.limits if limit.kind in GAP_KINDS})
+        joint = replace(joint, gap=gap, **{key: getattr(result, key) for key in choices})
     return joint if joint.fingerprint == result.fingerprint else None
 
 

@@ -37,6 +37,8 @@ class BoneRecord:
     triangles: int
     frame: Floats
     patches: Mapping[str, PatchRecord]
+    # How many other bones move with it.
+    others: int = 0
 
 
 @dataclass(frozen=True, eq=False)
@@ -66,7 +68,7 @@ def record_of(joint: Joint, residuals: Mapping[str, float]) -> RigRecord:
             rays = (joint.rays or len(patch.vertices)) * (role == joint.rays_from)
             area = float(f"{patch.areas.sum():.6g}")
             patches[name] = PatchRecord(_digest(bone.patches[name]), len(patch.faces), area, rays)
-        bones.append(BoneRecord(_digest(bone.mesh), len(bone.mesh.faces), bone.frame, patches))
+        bones.append(BoneRecord(_digest(bone.mesh), len(bone.mesh.faces), bone.frame, patches, len(bone.others)))
     rigging = without_folders(joint.rigging or Rigging())
     edited = rigging.patches_digest not in ("", patches_digest(joint.proximal.patches, joint.distal.patches))
     return RigRecord(tuple(bones), {name: round(float(share), 4) for name, share in residuals.items()}, rigging, edited)
@@ -104,4 +106,4 @@ def _bone(note: Mapping[str, Any], role: str) -> BoneRecord:
         name: PatchRecord(str(patch["digest"]), int(patch["triangles"]), float(patch["area"]), int(patch["rays"]))
         for name, patch in note["patches"].items()
     }
-    return BoneRecord(str(note["digest"]), int(note["triangles"]), frame, patches)
+    return BoneRecord(str(note["digest"]), int(note["triangles"]), frame, patches, int(note.get("others", 0)))

@@ -1,12 +1,15 @@
 """A methods paragraph for a result, from its own settings, with its cautions and references."""
 
+from .._explore.analysis import uncertainty
 from .._explore.analysis.diagnostics import describe_guidance, warnings_of
 from .._explore.analysis.regions import is_solid
 from .._explore.lookup import Located
 from .._explore.result import Result
+from .._explore.rig_record import RigRecord
 from .._joints.joint import ONE_PAIR_KINDS
 from .._joints.pose import ANGLES, DEGREES_OF_FREEDOM
 from .._joints.tissue import Limit
+from . import rig_description
 
 ARTICULATION = (
     "Manafzadeh, A. R., Gatesy, S. M. & Bhullar, B.-A. S. (2024). Articular surface interactions distinguish "
@@ -56,20 +59,17 @@ def bounds_text(result: Result) -> str:
     return ", ".join(texts).replace(" -", " −")
 
 
-def paragraph(result: Result, threshold: float, located: Located | None) -> str:
-    weighting = "that surface's own overlap (the alternative formula)" if result.formula == "alternative" else "overlap"
-    one_pair = " With one pair of surfaces, symmetry was one minus the coefficient of variation of ray lengths."
+def paragraph(result: Result, threshold: float, located: Located | None, record: RigRecord | None) -> str:
     sentences = [
         f"We analysed the articulation of {result.name} in Condyle {result.condyle_version} (method version "
         f"{result.method_version}, {result.engine} engine), after Manafzadeh et al. (2024).",
+        *rig_description.sentences(result, record),
         "Rotations were flexion–extension (FE), abduction–adduction (ABAD) and long-axis rotation (LAR), in ZYX order.",
         *_sampling(result),
         f"A configuration was not viable if {_VIABILITY.get(result.viability, result.viability)}.",
         *_soft_tissue(result),
-        f"Viable configurations were scored by casting {_rays(result)} at the mating surface, and combining overlap, "
-        f"symmetry and congruence, with congruence weighted by {weighting}."
-        + one_pair
-        * (result.kind in ONE_PAIR_KINDS),
+        f"Viable configurations were scored by casting {_rays(result)} at the mating surface.",
+        *_formula(result, record),
     ]
     if result.max_raw:
         sentences.append(
@@ -84,7 +84,32 @@ def paragraph(result: Result, threshold: float, located: Located | None) -> str:
     if located:
         best = "the best cell at its FE" if located.flexion_alone else "the cell that its rotation fell in"
         sentences.append(f"Each measured pose was given the score of {best}.")
-    return " ".join(sentences)
+    if uncertainty.uncertainty_of(result):
+        sentences.append(uncertainty.method_of(result))
+    return " ".join(
+        [*sentences, f"The joint's fingerprint, which names all its meshes and settings, is {result.fingerprint}."]
+    )
+
+
+def _formula(result: Result, record: RigRecord | None) -> list[str]:
+    one_pair = len(record.bones[0].patches) == 1 if record else result.kind in ONE_PAIR_KINDS
+    symmetry = "the smaller of the two sides' mean ray lengths over the larger"
+    raw = "the sum of the two overlaps, plus their mean times the sum of symmetry and the two congruences"
+    if one_pair:
+        symmetry = "one minus the coefficient of variation of ray lengths, or 0 if that was negative"
+        raw = (
+            "overlap times the sum of two, symmetry and twice the congruence (Condyle's own, for one pair of surfaces)"
+        )
+    elif result.formula == "alternative":
+        raw = (
+            "the sum of the two overlaps, their mean times symmetry, and each side's congruence times its own overlap "
+            "(the alternative formula)"
+        )
+    return [
+        "Overlap was the share of a surface's rays that hit; congruence was one minus the mean angle between the "
+        f"reversed ray and the normal at its hit, over 90°; and symmetry was {symmetry}.",
+        f"The raw score was {raw}.",
+    ]
 
 
 def limit_text(limit: Limit, unit: str) -> str:
@@ -122,7 +147,8 @@ def _sampling(result: Result) -> list[str]:
         return _searching(result, frame)
     sentences = [
         f"We sampled {grid.count:,} rotations every {grid.step:g}° ({grid_text(result)}), and kept for each the "
-        f"best of {len(result.prism.translations):,} translations in {frame} ({prism_text(result)})."
+        f"best of {len(result.prism.translations):,} translations in {frame} ({prism_text(result)}, each in "
+        f"{result.prism.steps} even steps)."
     ]
     if fine := int((result.cell < grid.step).sum()):
         level = result.settings.get("refine_threshold")

@@ -1,11 +1,14 @@
 """One HTML page that needs no other file. Every text goes through `escape`, and the page allows no script."""
 
 import base64
+import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 from html import escape
+from itertools import count
+from typing import TypeAlias
 
 import numpy as np
 from matplotlib.figure import Figure
@@ -18,15 +21,26 @@ from .._explore.analysis.removal import Removal, removals_of
 from .._explore.analysis.summary import Extent
 from .._explore.lookup import Located, canonical, locate
 from .._explore.result import Result
+from .._explore.rig_record import RigRecord
 from .._joints.pose import DEGREES_OF_FREEDOM
 from .._joints.score import SUBSCORES
-from . import methods, style
+from . import methods, rig_description, style
+from .ensemble import ensemble_section
 from .maps import map_figure
 from .pose_map import PoseMap, described
 from .removals import removal_figure
 from .searches import convergence_figure, coupling_figure
 
+Pictures: TypeAlias = Mapping[str, Callable[[float], Figure]]
 _DPI = 250
+# Users' text is escaped, so this is found only where a figure needs its number.
+_FIGURE = "<figcaption>"
+_BONE_CAPTIONS = {
+    "patches": "The articular patches face-on, with the fixed frame and, primed, the mobile one.",
+    "pose": "The best pose, with the rays that hit. The mobile frame's axes are primed.",
+    "gaps": "The length of the rays in the best pose, where they leave and where they land. The score hardly sees it.",
+    "motion": "The gap over the measured motion, which is thinned evenly if it is long.",
+}
 _POLICY = "default-src 'none'; img-src data:; style-src 'unsafe-inline'"
 _STYLE = """
 body { font: 15px/1.5 system-ui, sans-serif; color: #222; background: #fff; max-width: 58rem; margin: 2rem auto;
@@ -38,7 +52,8 @@ figure { margin: 1rem 0 }
 figcaption { font-size: .9rem }
 figure, table { break-inside: avoid }
 img { width: 100% }
-table { border-collapse: collapse; margin: .5rem 0; font-variant-numeric: tabular-nums }
+img.narrow { max-width: 38rem }
+table { border-collapse: collapse; margin: .5rem 0 1.2rem; font-variant-numeric: tabular-nums }
 th, td { text-align: left; vertical-align: top; padding: .2rem 1.5rem .2rem 0; border-bottom: 1px solid #ddd;
   overflow-wrap: break-word }
 tbody th { font-weight: normal; color: #555 }
@@ -46,7 +61,8 @@ tbody th { font-weight: normal; color: #555 }
 """
 
 
-def page(pose_map: PoseMap, extents: Sequence[Extent]) -> str:
+def page(pose_map: PoseMap, extents: Sequence[Extent], record: RigRecord | None, pictures: Pictures) -> str:
+    """`pictures` draws those of `_BONE_CAPTIONS` that there are, at a given resolution."""
     result, threshold = pose_map.result, pose_map.threshold
     located = None if pose_map.poses is None else locate(result, pose_map.poses, threshold)
     rows = [extent.rows() for extent in extents]
@@ -54,9 +70,11 @@ def page(pose_map: PoseMap, extents: Sequence[Extent]) -> str:
         _tag("h1", result.name),
         _tag("p", f"Articulation analysis of a {_kind(result)} joint: {described(result)}"),
         _list(methods.cautions(result), "cautions"),
+        *_rig(result, record, pictures),
         _tag("h2", "Pose maps"),
         *_figures(pose_map),
         *(_measured(pose_map, located) if located else ()),
+        *_pictures(pictures, "motion"),
         _tag("h2", "Regions"),
         _table(([key, *(row[key] for row in rows)] for key in rows[0]), ["", *(extent.label for extent in extents)]),
         _tag(
@@ -65,13 +83,15 @@ def page(pose_map: PoseMap, extents: Sequence[Extent]) -> str:
             "outermost poses, and pass 180° where they straddle ±180°. An alpha shape ends at those "
             "poses, and cells half a step further.",
         ),
+        *_uncertainty(pose_map),
         *_soft_tissue(pose_map),
         *(() if result.grid else _search(result, threshold)),
         *_best(result),
+        *_pictures(pictures, "pose", "gaps"),
         _tag("h2", "Settings"),
         _table(_settings(result).items()),
         _tag("h2", "Methods"),
-        _tag("p", methods.paragraph(result, threshold, located)),
+        _tag("p", methods.paragraph(result, threshold, located, record)),
         _tag("h2", "References"),
         _list(methods.references(result), "references"),
     ]
@@ -82,6 +102,8 @@ def page(pose_map: PoseMap, extents: Sequence[Extent]) -> str:
         _tag("title", f"{result.name}: articulation analysis"),
         f"<style>{_STYLE}</style>",
     ]
+    numbers = count(1)
+    body = [re.sub(_FIGURE, lambda _: f"<figcaption>Figure {next(numbers)}. ", part) for part in body]
     return "\n".join(["<!DOCTYPE html>", '<html lang="en"><head>', *head, "</head><body>", *body, "</body></html>\n"])
 
 
@@ -103,6 +125,41 @@ def _table(rows: Iterable[Sequence[object]], header: Sequence[str] = ()) -> str:
     return f"<table>{head}<tbody>{''.join(lines)}</tbody></table>"
 
 
+def _rig(result: Result, record: RigRecord | None, pictures: Pictures) -> list[str]:
+    parts = [_tag("h2", "The rig"), *_pictures(pictures, "patches")]
+    if not pictures:
+        parts.append(_tag("p", "A result holds no meshes. For pictures of the bones, give its joint too."))
+    if record is None:
+        return [*parts, _tag("p", "This result was written before results recorded their rig.")]
+    return [
+        *parts,
+        _table(rig_description.making_rows(record).items()),
+        _table(rig_description.surface_rows(record), ["Mesh", "Triangles", f"Area ({result.unit}²)", "Rays", "Digest"]),
+        _table(rig_description.frame_rows(record), ["In its mesh's coordinates", "Fixed frame", "Mobile frame"]),
+    ]
+
+
+def _pictures(pictures: Pictures, *names: str) -> list[str]:
+    return [
+        _figure(partial(pictures[key], _DPI), f"The bones: {key}", _BONE_CAPTIONS[key])
+        for key in names
+        if key in pictures
+    ]
+
+
+def _uncertainty(pose_map: PoseMap) -> list[str]:
+    if (section := ensemble_section(pose_map)) is None:
+        text = "Not measured. Ranges and volumes depend on where the patches' rims lie; an ensemble says how much."
+        return [_tag("h2", "Uncertainty"), _tag("p", text)] * bool(pose_map.result.grid and pose_map.high.any())
+    return [
+        _tag("h2", "Uncertainty"),
+        _list((f"{finding}." for finding in section.findings), "findings"),
+        _figure(section.draw, "Pose map by share", section.caption),
+        _table(section.rows.items()),
+        _tag("small", section.method),
+    ]
+
+
 def _figures(pose_map: PoseMap) -> list[str]:
     corrected = f" Axes are {'' if pose_map.cosine else 'not '}cosine-corrected."
     scores = "Articulation scores. a–c, All poses explored; the flat views show the best score along the hidden axis."
@@ -110,16 +167,19 @@ def _figures(pose_map: PoseMap) -> list[str]:
     scores += " Dashed lines bound the measured flexion, with its histogram above." * pose_map.flexion_alone
     viability = "Viability. The flat views show where any pose along the hidden axis is viable."
     figures = []
-    for number, (colour, caption) in enumerate((("score", scores), ("viability", viability)), 1):
+    for colour, caption in (("score", scores), ("viability", viability)):
         draw = partial(map_figure, replace(pose_map, colour=colour))
-        figures.append(_figure(draw, f"Pose map by {colour}", f"Figure {number}. {caption}{corrected}"))
+        figures.append(_figure(draw, f"Pose map by {colour}", caption + corrected))
     return figures
 
 
 def _figure(draw: Callable[[], Figure], name: str, caption: str) -> str:
     with style.styled():
-        image = base64.b64encode(style.rendered(draw(), "png", _DPI)).decode()
-    return f'<figure><img alt="{name}" src="data:image/png;base64,{image}">{_tag("figcaption", caption)}</figure>'
+        image = base64.b64encode(style.rendered(figure := draw(), "png", _DPI)).decode()
+    narrow = ' class="narrow"' * bool(figure.get_figwidth() < 0.8 * style.PAGE)
+    return (
+        f'<figure><img alt="{name}"{narrow} src="data:image/png;base64,{image}">{_tag("figcaption", caption)}</figure>'
+    )
 
 
 def _soft_tissue(pose_map: PoseMap) -> list[str]:
@@ -137,7 +197,7 @@ def _soft_tissue(pose_map: PoseMap) -> list[str]:
     def limit_of(each: Removal) -> str:
         return methods.limit_text(each.limit, result.unit) if each.limit else ""
 
-    caption = "Figure 3. What each limit removes, in sections through the best pose, with its share of the whole."
+    caption = "What each limit removes, in sections through the best pose, with its share of the whole."
     left = [["Bones alone", *sizes(removals.bones)], ["With every limit", *sizes(removals.viable)]]
     removed = ([each.name, limit_of(each), *sizes(each.region)] for each in removals.each)
     return [
@@ -158,11 +218,11 @@ def _search(result: Result, threshold: float) -> list[str]:
     """Each section is left out if the result cannot give it, as with only one degree of freedom."""
     parts = []
     with suppress(CondyleError):
-        caption = "Figure 3. Convergence. While the curve in b still rises, a larger budget would reach further."
+        caption = "Convergence. While the curve in b still rises, a larger budget would reach further."
         parts += [_tag("h2", "Convergence"), _figure(partial(convergence_figure, result), "Convergence", caption)]
     with suppress(CondyleError):
         coupling = coupling_of(result)
-        caption = f"Figure {3 + bool(parts)}. The viable poses, for each pair of degrees of freedom."
+        caption = "The viable poses, for each pair of degrees of freedom."
         header, *rows = ([cell.replace("-", "−") for cell in row] for row in coupling.table)
         parts += [
             _tag("h2", "Coupling"),
@@ -219,7 +279,7 @@ def _settings(result: Result) -> dict[str, str]:
     rows["Rays"] = f"{result.rays:,} a patch, spread evenly" if result.rays else "one from every vertex"
     rows |= {"Rays from": result.rays_from, "Viability rule": result.viability, "Formula": result.formula}
     rows["Calibration"] = f"{result.max_raw:.5f}{', provisional' * result.provisional}" if result.max_raw else "none"
-    notes = {key: value for key, value in result.notes.items() if key not in ("cautions", "rig")}
+    notes = {key: value for key, value in result.notes.items() if key not in ("cautions", "rig", "uncertainty")}
     rows |= {key.replace("_", " ").capitalize(): _plain(value) for key, value in (settings | notes).items()}
     if agreement := result.notes.get("agreement"):
         rows["Agreement"] = describe_agreement(agreement)

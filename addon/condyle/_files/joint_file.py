@@ -125,6 +125,13 @@ def save_joint(joint: Joint, path: str | os.PathLike[str]) -> None:
     write_bytes(path, tomlkit.dumps(document).encode())
 
 
+def named_files(path: Path) -> list[str]:
+    """The meshes that a joint file names, as it spells them. None of them is opened."""
+    document = _parse(_read_text(path)[0], path)
+    values = [value for role in _ROLES for value in _Section(document.get(role), role).values.values()]
+    return [each for value in values for each in (value if type(value) is list else [value]) if type(each) is str]
+
+
 def store_calibration(path: str | os.PathLike[str], calibration: Calibration) -> None:
     """Change the calibration of a joint file. Its other values, its comments and its encoding stay."""
     path = Path(path)

@@ -106,6 +106,14 @@ def test_a_report_gets_a_section_only_for_an_ensemble(folder):
     assert "Doubtful: in some rigs" in [text.get_text() for text in section.draw().legends[0].get_texts()]
 
 
+def test_the_report_has_the_ensembles_findings_figure_and_method(folder, tmp_path, monkeypatch):
+    monkeypatch.setattr("condyle._figures.report._DPI", 30)
+    condyle.report(folder / "out", tmp_path / "r.html")
+    findings, _, methods = (tmp_path / "r.html").read_text("utf-8").partition("<h2>Methods")
+    assert "Of 4 rigs, all score 95" in findings and "Pose map by share" in findings
+    assert "The ensemble has 4 rigs (seed 0)" in methods
+
+
 def test_the_figure_shows_both_the_sure_and_the_doubtful(folder, tmp_path):
     condyle.plot(folder / "out", tmp_path / "map.png", view="fe-lar", colour="share", dpi=100)
     image = np.asarray(Image.open(tmp_path / "map.png").convert("RGB")).astype(int)

@@ -1,12 +1,15 @@
 """`condyle.picture`: the bones in a pose, or their patches."""
 
+from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
+from ..._arrays import Floats
 from ..._engines import create_engine
 from ..._errors import CondyleError, check_choice
 from ..._explore.analysis.diagnostics import calibration_after
@@ -44,7 +47,7 @@ def picture(
         backward in the fixed frame.
     """
     from ..._figures import style
-    from ..._figures.bones.pictures import patches_figure, pose_figure
+    from ..._figures.bones.pictures import patches_figure
 
     check_choice("show", show, ("pose", "patches"))
     check_figure(output, dpi)
@@ -56,15 +59,30 @@ def picture(
         style.save(Path(output), partial(patches_figure, joint, dpi, frames=axes), dpi)
         return
     joint, pose = _with_result(joint, pose, None if result is None else result_from(result))
-    rows, scorer = pose_rows(pose), create_engine(joint, engine)
+    draw = pose_drawing(joint, pose_rows(pose), seen_from, zoom, rays=rays, axes=axes, engine=engine)
+    style.save(Path(output), partial(draw, dpi), dpi)
+
+
+def pose_drawing(
+    joint: Joint,
+    rows: Floats,
+    view: str | Floats = "oblique",
+    zoom: float = 1.0,
+    *,
+    rays: bool = True,
+    axes: bool = True,
+    engine: str = "compiled",
+) -> Callable[[float], Any]:
+    """Score the one pose of (1, 6) rows, and give what makes its figure at a resolution."""
+    from ..._figures.bones.pictures import pose_figure
+
     if len(rows) != 1 or np.isnan(rows[0, 0]):
         raise CondyleError("a picture is of one pose: fe, abad and lar, with or without tx, ty and tz")
-    scores = score_rows(scorer, rows, False)
+    scores = score_rows(scorer := create_engine(joint, engine), rows, False)
     if np.isnan(configuration := scores.configurations[0]).any():
         raise CondyleError("no translation of the prism is viable at this rotation; give tx, ty and tz to draw it")
-    camera = pose_camera(joint, matrices(configuration, turning=joint.turning), seen_from, zoom)
-    cast = scorer.rays(configuration) if rays else None
-    style.save(Path(output), partial(pose_figure, joint, scores, cast, camera, dpi, frames=axes), dpi)
+    camera = pose_camera(joint, matrices(configuration, turning=joint.turning), view, zoom)
+    return partial(pose_figure, joint, scores, scorer.rays(configuration) if rays else None, camera, frames=axes)
 
 
 def scaled_to(joint: Joint, result: Result) -> Joint:

@@ -6,14 +6,14 @@ from typing import Any
 
 import bpy
 
-from ..._errors import CondyleError
+from ..._errors import CondyleError, warn
 from ..._explore.analysis.diagnostics import warnings_of
 from ..._explore.analysis.summary import NO_VOLUME, extents_of
 from ..._explore.analysis.uncertainty import NO_CONFIDENCE, rows_of
 from ..._figures.pose_map import described
 from ..._files.atomic import check_outputs
 from ..host import base, fields, tasks, widgets
-from ..joint import records
+from ..joint import joints, records
 from . import last_results, measured, pose_map
 
 _ALPHA = "Measuring alpha shapes"
@@ -154,14 +154,18 @@ class CONDYLE_OT_save_figure(_Saving):
 class CONDYLE_OT_save_report(_Saving):
     bl_idname = "condyle.save_report"
     bl_label = "Save Report"
-    bl_description = "Write one HTML page with the figures, tables, settings and a methods paragraph"
+    bl_description = "Write one HTML page with the rig, figures, tables, settings and a methods paragraph"
 
     suffixes = (".html",)
 
     def writer(self, context: Any, entry: pose_map.Shown, path: Path) -> Any:
-        from ..._api.figures import report
+        from ..._api.publishing.reports import report
 
-        return partial(report, entry.result, path, **self.drawn(context, entry))
+        record = pose_map.record_of(context.scene, entry)
+        joint = joints.joint_of(record) if record and pose_map.is_current(record, entry.result) else None
+        if joint is None:
+            warn("the report has no pictures of the bones, as no joint here is that of this result")
+        return partial(report, entry.result, path, joint=joint, **self.drawn(context, entry))
 
 
 class CONDYLE_OT_export_result(_Saving):
@@ -191,6 +195,9 @@ class CONDYLE_PT_results(base.Panel):
             row.prop(pose_map.settings(), "visible", text="", icon="HIDE_OFF")
             row.operator("condyle.close_result", text="", icon="X")
             _draw_result(context, layout, entry)
+        row = layout.row(align=True)
+        row.operator("condyle.name_specimen", text="Specimen")
+        row.operator("condyle.save_archive", text="Archive")
         widgets.tasks(layout, context, tasks.listed(measured.PANEL))
 
 

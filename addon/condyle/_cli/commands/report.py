@@ -4,7 +4,9 @@ import argparse
 import json
 from pathlib import Path
 
-from ..arguments import Commands
+from ..._errors import CondyleError
+from ..._files.atomic import check_outputs
+from ..arguments import Commands, read_joint
 from ..options import options_of
 
 
@@ -20,12 +22,19 @@ def add(commands: Commands) -> None:
         parser.add_argument("--alpha", metavar="DEGREES", type=float, help="the alpha radius; default: 1.5 cells")
         parser.add_argument("--json", action="store_true", help="print the numbers as JSON")
         parser.set_defaults(run=run)
+    report.add_argument("joint", metavar="JOINT", type=Path, nargs="?", help="its joint, for pictures of the bones")
+    report.add_argument("--joint", dest="joint_name", metavar="NAME", help="which joint, if a .blend file has several")
 
 
 def run_report(args: argparse.Namespace) -> None:
-    from ..._api.figures import report
+    from ..._api.publishing.reports import report
 
-    numbers = report(**options_of(args))
+    options = options_of(args)
+    if (name := options.pop("joint_name")) is not None and args.joint is None:
+        raise CondyleError("--joint names a joint of a .blend file; give the joint's file after the result")
+    check_outputs([args.output], [args.joint])
+    options["joint"] = args.joint and read_joint(args.joint, name)
+    numbers = report(**options)
     if args.json:
         print(json.dumps(numbers))
     elif numbers["map_share"] is not None:

@@ -4,6 +4,7 @@ from typing import Any
 
 import numpy as np
 
+from ..._arrays import Floats
 from ..._engines.protocol import Engine
 from ..._joints.joint import Calibration, Joint
 from ..._joints.pose import TRANSLATIONS
@@ -77,8 +78,13 @@ def agreement(result: Result, engine: Engine) -> dict[str, Any]:
         "same_viability": int(again.viable.sum()),
         "within_tolerance": close,
         "largest_difference": largest,
-        "agrees": bool(again.viable.all()) and close >= int(_CLOSE_SHARE * len(rows)) and largest <= RIM_TOLERANCE,
+        "agrees": bool(again.viable.all()) and raws_agree(differences),
     }
+
+
+def raws_agree(differences: Floats) -> bool:
+    close = (differences <= _RAW_TOLERANCE).sum() >= int(_CLOSE_SHARE * len(differences))
+    return bool(close and differences.max(initial=0) <= RIM_TOLERANCE)
 
 
 def describe_agreement(found: dict[str, Any]) -> str:

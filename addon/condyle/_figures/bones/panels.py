@@ -71,7 +71,9 @@ def draw_frame(axes: Axes, camera: Camera, frame: Floats, length: float, mark: s
             axes.plot(*origin, "." if axis[2] > 0 else "x", color=colour, markersize=3, markeredgewidth=0.8, zorder=5)
         else:
             arrow = {"arrowstyle": "-|>", "color": colour, "shrinkA": 0, "shrinkB": 0, "path_effects": HALO}
-            axes.annotate("", origin + step, origin, arrowprops=arrow | {"linewidth": 0.9, "mutation_scale": 7})
+            axes.annotate(
+                "", tuple(origin + step), tuple(origin), arrowprops=arrow | {"linewidth": 0.9, "mutation_scale": 7}
+            )
         offset: Any = (-6, -6) if end_on else tuple(5 * step / np.hypot(*step))
         label: dict[str, Any] = {"color": colour, "ha": "center", "va": "center", "path_effects": HALO, "zorder": 6}
         axes.annotate(name + mark, origin + step, offset, textcoords="offset points", fontweight="bold", **label)

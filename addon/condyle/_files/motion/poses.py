@@ -88,6 +88,9 @@ def poses_of(
     values = np.full((len(table), 6), np.nan)
     for axis, place in enumerate(places[:given]):
         values[:, axis] = table.numbers(place or 0, unit="deg" if axis < 3 else unit, missing=True)
+    if np.isnan(values[:, 1:]).all() and not np.isnan(values[:, 0]).all():
+        # Flexion alone, as `motion` writes it.
+        given = 1
     _check_rows(table, values[:, :given], labels)
     if re.search(r"\brad(ians?)?\b", table.title, re.IGNORECASE) and not table.unit(places[0] or 0):
         message = f"{table.path}: the title speaks of radians, but angles are read as degrees unless headed `fe (rad)`"

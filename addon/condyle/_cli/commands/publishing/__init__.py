@@ -1,8 +1,9 @@
 """The commands that make what goes into a paper or a data repository."""
 
 from ...arguments import Commands
-from . import pictures
+from . import archives, pictures
 
 
 def add(commands: Commands) -> None:
     pictures.add(commands)
+    archives.add(commands)

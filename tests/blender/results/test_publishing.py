@@ -1,7 +1,11 @@
+import zipfile
+
 import bpy
 import pytest
 
+import condyle
 from blender.scenes import add
+from condyle._api.publishing import archives
 from condyle._blender.joint import live, pose, readout
 from condyle._blender.joint.gaps import maps
 from shapes import slabs
@@ -33,3 +37,13 @@ def test_an_animation_is_mapped_until_the_joint_changes(fresh_scene, tmp_path):
     record.rays_from = "proximal"
     with pytest.raises(RuntimeError, match="ap the motion first"):
         bpy.ops.condyle.save_gap_map(filepath=str(tmp_path / "g.svg"))
+
+
+def test_the_scene_is_archived_with_its_specimen(tmp_path, monkeypatch):
+    monkeypatch.setattr(archives, "_DPI", 30)
+    add(slabs())
+    bpy.ops.condyle.name_specimen(specimen=" YPM 1 ")
+    bpy.ops.condyle.save_archive(filepath=str(tmp_path / "a.zip"))
+    assert condyle.verify(tmp_path / "a.zip")["passed"]
+    with zipfile.ZipFile(tmp_path / "a.zip") as archive:
+        assert 'specimen = "YPM 1"' in archive.read("a/1_boxes/joint.toml").decode()
