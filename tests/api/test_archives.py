@@ -11,7 +11,8 @@ import pytest
 
 import condyle
 from condyle._api.publishing import archives
-from condyle._explore.analysis.rescoring import sample_of
+from condyle._engines import create_engine
+from condyle._explore.analysis.rescoring import rescored, sample_of
 from condyle._figures import report
 from condyle._files import archive_file
 from condyle._files.result_file import save_result
@@ -130,6 +131,15 @@ def test_what_does_not_belong_together_is_not_archived(study, tmp_path):
         with pytest.raises(condyle.CondyleError, match=message):
             condyle.archive(items, tmp_path / "a.zip")
     assert not (tmp_path / "a.zip").exists()
+
+
+def test_only_a_guided_row_may_fall_short_of_the_best():
+    result = condyle.sweep(joint := slabs(), step=2, fe=(0, 0), abad=(0, 0), lar=(0, 0), workers=1)
+    worse, engine = condyle.score(joint, [0, 0, 0, 2, 3.5, 0]), create_engine(joint, "compiled")
+    result = replace(result, **{name: getattr(worse, name) for name in ("configurations", "raw", "subscores", "gap")})
+    guided = replace(result, settings=result.settings | {"refine_guided": True})
+    results = result, guided, replace(guided, cell=np.ones(1))
+    assert [rescored(each, engine, np.arange(1)).agrees for each in results] == [False, False, True]
 
 
 def test_a_sample_has_the_best_and_equal_shares_of_the_rest():

@@ -49,7 +49,11 @@ def rescored(result: Result, engine: Engine, rows: Ints) -> Rescoring:
     wrong = set(viable[~again.viable])
     if result.grid is not None:
         best = engine.best(result.rotations[rows])
-        errors = np.c_[errors, (best.raw - result.raw[rows])[result.viable[rows]]]
+        short = best.raw - result.raw[rows]
+        if result.settings.get("refine_guided"):
+            # A guided row may fall short of the best, as its result says, but it may never beat it.
+            short = np.where(result.cell[rows] < result.grid.step, np.minimum(short, 0), short)
+        errors = np.c_[errors, short[result.viable[rows]]]
         wrong |= set(rows[best.viable != result.viable[rows]])
         if (removed := result.removed_by) is not None:
             closed = rows[~result.viable[rows]]
