@@ -13,7 +13,7 @@ ROOT = Path(__file__).resolve().parent.parent
 TARGET = ROOT / "docs" / "images" / "stride.png"
 WIDTH, ROW, CLOSE = 1280, 370, 560
 # Each pose's frame, and where along X its third metatarsal ends in the picture, in mm.
-POSES = {1: 0, 22: 305, 35: 580, 47: 870}
+POSES = {1: 0, 26: 305, 35: 580, 47: 900}
 CLOSE_UP = 16
 # How much of the rays shows through the bones.
 SEE_THROUGH = 0.6

@@ -43,6 +43,8 @@ def test_a_stride_is_checked_visited_refined_and_undone(window):
     assert window.run("scene.frame_current, scene.cursor.location.length") == [7, 0]
     window.click("condyle.failing_frame", 1)
     assert window.run("scene.frame_current") == 9
+    guided = "module('_blender.joint.guides').shown(scene, record, module('_blender.joint.live').shown(record))"
+    window.wait(f"bool(found := {guided}) and bool(abs(found.nearest[2]) < 20)", timeout=180)
 
     window.click("Refine Stride")
     assert window.run(f"len(tasks.listed(checks.PANEL)), {ACTION}") == [1, old]

@@ -60,10 +60,9 @@ def _draw_scores(context: Any, layout: Any, active: CondyleJoint) -> None:
             uncalibrated += [name] * (state.joint.max_raw is None)
         cell = grid.row(align=True)
         cell.alert = failing
-        button = cell.operator(
-            "condyle.choose_joint", text=f"{name}  {words}", depress=record == active, translate=False
-        )
-        button.name = name
+        # A red button that is pressed turns purple, which would read as not viable.
+        look = {"icon": "LAYER_ACTIVE"} if failing and record == active else {"depress": record == active}
+        cell.operator("condyle.choose_joint", text=f"{name}  {words}", translate=False, **look).name = name
     if uncalibrated:
         names = ", ".join(uncalibrated)
         widgets.wrapped(
