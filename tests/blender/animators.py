@@ -107,6 +107,9 @@ def rigify(chosen, kind="limbs.simple_tentacle"):
     metarig = armature(*free(chosen))
     metarig.pose.bones["bone 0"].rigify_type = "basic.super_copy"
     metarig.pose.bones["bone 1"].rigify_type = kind
+    metarig.data.collections.new("Toe").rigify_ui_row = 1
+    for bone in metarig.data.bones:
+        metarig.data.collections["Toe"].assign(bone)
     bpy.ops.pose.rigify_generate()
     bpy.ops.object.mode_set(mode="OBJECT")
     return metarig.data.rigify_target_rig, [f"DEF-{bone.name}" for bone in metarig.pose.bones]

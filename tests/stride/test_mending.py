@@ -92,6 +92,8 @@ def test_a_sideways_bend_and_a_jump_get_cautions():
     assert [caution[:3] for caution in found] == [("sideways", "a1", [3, 4, 5]), ("abrupt", "a2", [3])]
     assert "abad reaches 9°" in found[0].message
     assert [caution.kind for caution in Changes(foot, bent, cycle).cautions] == []
+    other = replace(cycle, configurations=bent.configurations * (1, -1, 1, 1, 1, 1))
+    assert [caution[:3] for caution in Changes(foot, bent, other).cautions] == [("sideways", "a1", [3, 4, 5])]
 
 
 def test_a_pad_that_slides_is_named_and_made_to_stand():

@@ -14,7 +14,8 @@ from .._errors import CondyleError
 from .._jobs.strides import nearest_pose as nearest_pose
 from .._jobs.strides import refine
 from .._stride.audit import Audit, audit, is_open, score_link
-from .._stride.contacts import resolved
+from .._stride.changes import Changes
+from .._stride.contacts import is_all_of, resolved
 from .._stride.model import Cycle, Foot, Goals, RefinedCycle
 
 # Locked frames at each end of a part of an animation, through which it blends into the rest.
@@ -90,6 +91,17 @@ class Refining:
         needs_sliding = np.zeros(poses.shape[:2], dtype=bool)
         poses[rows], needs_sliding[rows] = refined.cycle.configurations, refined.flags["needs_sliding"]
         return RefinedCycle(whole.frames, whole.roots, poses, needs_sliding)
+
+    def would_lose(self, corrected: Cycle) -> bool:
+        """Whether `corrected` differs from the whole in a locked value, or outside the part that is refined.
+
+        Frames that only hold or repeat that part do not count, since they follow it.
+        """
+        own, changes = self.animation.cycle, Changes(self.animation.foot, self.whole, corrected)
+        inside = np.isin(self.whole.frames, own.frames)
+        if (changes.changed_values[inside] & self.goals.locked).any():
+            return True
+        return bool(changes.changed[~inside].any() and not is_all_of(own, part_of(self.whole, ~inside)))
 
     def _with_margins(self) -> tuple[Cycle, Goals]:
         """The part with locked frames round it. At the seam of a closed loop these are all the rest."""

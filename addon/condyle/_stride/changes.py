@@ -47,10 +47,14 @@ class Changes:
         return np.concatenate([wrapped(apart[..., :3]), apart[..., 3:]], axis=-1)
 
     @cached_property
+    def changed_values(self) -> Flags:
+        """(frames, links, 6)."""
+        return np.abs(self.amounts) > _CHANGED * np.array([units_of(link.joint) for link in self.foot.links])
+
+    @cached_property
     def changed(self) -> Flags:
         """(frames, links)."""
-        units = np.array([units_of(link.joint) for link in self.foot.links])
-        return np.asarray((np.abs(self.amounts) > _CHANGED * units).any(axis=2))
+        return np.asarray(self.changed_values.any(axis=2))
 
     @cached_property
     def joints(self) -> list[Change]:
@@ -71,7 +75,9 @@ class Changes:
     @cached_property
     def cautions(self) -> list[Fault]:
         """Of the kinds `sideways` and `abrupt`. The names are in the commands' output: keep them."""
-        before, after = (np.abs(wrapped(each.configurations[..., 1:3])) for each in (self.before, self.after))
+        before, after = (wrapped(each.configurations[..., 1:3]) for each in (self.before, self.after))
+        # A bend to the other side is all new.
+        before, after = np.maximum(before * np.sign(after), 0), np.abs(after)
         bent = (after - before >= _SIDEWAYS) | ((after >= _KINK) & (after - before > _CHANGED))
         old, new = (np.abs(wrapped(np.diff(c.configurations[..., :3], axis=0))) for c in (self.before, self.after))
         added, found, frames = np.pad((new - old).max(axis=2), ((0, 1), (0, 0))), [], self.after.frames

@@ -2,6 +2,7 @@
 
 import subprocess
 import sys
+from functools import partial
 from importlib import import_module
 
 import bpy
@@ -12,7 +13,7 @@ import condyle
 from blender import animators, overrides
 from blender.animators import FRAMES, WORST
 from blender.stride.test_stride import kept_engines  # noqa: F401
-from condyle._blender.host import meshes
+from condyle._blender.host import keys, meshes
 from condyle._blender.joint import joints, pose, records
 from condyle._blender.stride import checks, strides
 from condyle._blender.stride.writing import layers, outputs
@@ -229,3 +230,64 @@ def test_an_overridden_link_is_mended_and_stays_so(toe, tmp_path, cli, output):
         bpy.ops.condyle.remove_layer()
         reopen(tmp_path / "again.blend")
         assert not passes() and not any(layers.NAME in obj.modifiers for obj in bpy.data.objects)
+
+
+def as_imported(toe, bind):
+    """An IK rig as FBX files bring them: turned, at a scale of 0.01, the parent of its meshes, and moving itself."""
+    rig = animators.own_rig(toe, bind)
+    target = animators.add_ik(rig)
+    for obj in (target, *(each for each in animators.bones_of(toe) if each.parent is None)):
+        obj.parent = rig
+    rig.scale, rig.rotation_euler.x = (0.01,) * 3, np.pi / 2
+    for frame in (FRAMES, 1):
+        rig.location.y = frame / 10
+        rig.keyframe_insert("location", frame=frame)
+    return rig, target
+
+
+def test_a_layer_repeats_with_cyclic_controls_while_the_rig_walks_on(toe):
+    for curve in (curve for obj in as_imported(toe, animators.skin) for curve in keys.curves_of(obj)):
+        curve.modifiers.new("CYCLES").mode_after = "REPEAT_OFFSET"
+    assert 21 in condyle.check_stride(frames=(17, 25))["failing_frames"]
+    condyle.refine_stride(workers=1, write_as="layer", frames=(1, FRAMES))
+    assert condyle.check_stride(frames=(17, 25))["passed"]
+
+
+@pytest.mark.parametrize("bind", [animators.hang, animators.skin])
+def test_exports_hold_what_a_layer_corrects(toe, tmp_path, bind):
+    def middles():
+        drawn = animators.motion(bpy.data.objects["Phalanx III-2"])[::2]
+        return (drawn.min(axis=1) + drawn.max(axis=1)) / 2
+
+    rig, _ = as_imported(toe, bind)
+    if bind is animators.hang:
+        # Blender's glTF importer misplaces what hangs from the bones of a scaled armature.
+        rig.scale = 1, 1, 1
+    rough = middles()
+    condyle.refine_stride(workers=1, write_as="layer")
+    mended, before = middles(), animators.inventory()
+    assert np.abs(mended - rough).max() > 0.1
+    for name in ("toe.glb", "toe.fbx"):
+        bpy.ops.condyle.export_feet(filepath=str(tmp_path / name))
+    assert animators.inventory() == before
+    np.testing.assert_allclose(middles(), mended, atol=1e-6)
+    for name, read in (
+        ("toe.glb", bpy.ops.import_scene.gltf),
+        ("toe.fbx", partial(bpy.ops.import_scene.fbx, anim_offset=0)),
+    ):
+        bpy.ops.wm.read_homefile(use_empty=True, use_factory_startup=True)
+        read(filepath=str(tmp_path / name))
+        assert bpy.data.objects["own"].type == "ARMATURE"
+        np.testing.assert_allclose(middles(), mended, atol=1e-3)
+
+
+def test_goals_follow_controls_that_a_script_retimes_under_a_layer(toe, fresh_scene):
+    target = animators.add_ik(animators.own_rig(toe))
+    toe[1].id_data.condyle_stride.planted = "1-2"
+    condyle.refine_stride(workers=1, write_as="layer", frames=(1, FRAMES))
+    for curve in keys.curves_of(target):
+        for point in curve.keyframe_points:
+            point.co.x += 10
+        curve.update()
+    found = condyle.refine_stride(workers=1, write_as="layer")
+    assert (toe[1].id_data.condyle_stride.planted, found["frames"], found["failing_frames"]) == ("11-12", [11, 19], [])

@@ -127,3 +127,17 @@ def test_a_slider_under_a_layer_changes_only_its_own_value(fresh_scene):
     for angle in (11, 12):
         fresh_scene.condyle_pose.fe = angle
     np.testing.assert_allclose(pose.configuration_of(record), [12, *before[1:]], atol=0.05)
+
+
+def test_refining_again_keeps_the_corrections_that_a_range_or_a_lock_protects(fresh_scene):
+    record, _ = keyed_toe([(1, 0, 0), (4, 10, 28), (7, 0, 0), (22, 5, 0), (25, -10, -28), (28, 0, 0)], 28)
+    condyle.refine_stride(workers=1, write_as="layer", frames=(1, 14), loop="open")
+    first, scores = played([record], 28)
+    assert scores[6] >= 95 > scores[48]
+    condyle.refine_stride(workers=1, write_as="layer", frames=(15, 28))
+    both, scores = played([record], 28)
+    assert_passes(scores)
+    np.testing.assert_allclose(both[:27], first[:27], atol=0.01)
+    found = condyle.refine_stride(workers=1, write_as="layer", frames=(1, 28), lock_frames="4")
+    assert found["changed"] == "Nothing was changed"
+    np.testing.assert_allclose(played([record], 28)[0], both, atol=0.01)

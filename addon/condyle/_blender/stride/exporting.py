@@ -13,7 +13,7 @@ from ..host import base, fields, keys, meshes, modes
 from ..joint import armatures, joints, records, ui
 from ..joint.properties import ROLES, CondyleJoint
 from . import staging, strides
-from .writing import layers
+from .writing import merging
 
 _FORMATS = [("glb", "glTF", "A binary glTF 2.0 file", 0), ("fbx", "FBX", "An FBX file", 1)]
 
@@ -35,12 +35,14 @@ class CONDYLE_OT_export_feet(ui.JointOperator, ExportHelper):  # type: ignore[mi
         path, scene = base.chosen_path(self), context.scene
         if path.suffix.lower() not in (".glb", ".fbx"):
             raise CondyleError(f"the file's name must end in .glb or .fbx, unlike {path.name}")
-        objects = {obj for chosen in strides.feet(scene).values() for obj in _parts(chosen)}
-        if skinned := sorted(obj.name for obj in objects if layers.NAME in obj.modifiers):
-            raise CondyleError(
-                f"{skinned[0]!r} is skinned, and a file cannot hold its layer of corrections; refine as an action first"
-            )
-        with modes.object_mode(), keys.keeping_frame(scene), _only(context, objects):
+        feet = list(strides.feet(scene).values())
+        parts = {obj for chosen in feet for obj in _parts(chosen)}
+        with (
+            modes.object_mode(),
+            keys.keeping_frame(scene),
+            merging.merged(scene, feet, parts) as objects,
+            _only(context, objects),
+        ):
             _write(path)
         return f"Wrote {len(objects)} objects to {path.name}"
 

@@ -14,6 +14,8 @@ from .settings import CondyleStride, CondyleStrideJoint
 from .writing import outputs
 
 _CLOSED: Any = {"DEFAULT_CLOSED"}
+# In characters: beside a longer name, half the sidebar has no room for the score.
+_SHORT_NAME = 12
 
 
 class CONDYLE_PT_stride(ui.JointPanel):
@@ -47,7 +49,11 @@ class CONDYLE_PT_stride(ui.JointPanel):
 
 def _draw_scores(context: Any, layout: Any, active: CondyleJoint) -> None:
     chosen, threshold = strides.foot_records(context.scene), guides.threshold_of(context.scene)
-    grid, depsgraph = layout.grid_flow(columns=2, even_columns=True, align=True), context.evaluated_depsgraph_get()
+    columns = 2 if max(len(records.name_of(record)) for record in chosen) <= _SHORT_NAME else 1
+    grid, depsgraph = (
+        layout.grid_flow(columns=columns, even_columns=True, align=True),
+        context.evaluated_depsgraph_get(),
+    )
     uncalibrated = []
     for record in chosen:
         name = records.name_of(record)

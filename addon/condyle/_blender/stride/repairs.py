@@ -26,31 +26,41 @@ REFINING, SEEKING = "Refining the stride", "Seeking the nearest passing pose"
 _UNKEYED = 0.02
 
 
-def refining(scene: Any, chosen: Sequence[CondyleJoint], output: Output, workers: int | None = None) -> Refining:
-    """Of the motion without any layer of corrections, so that refining again does not pile one on another."""
-    output.check(chosen)
-    with layers.lifted(chosen):
+def refining(
+    scene: Any, chosen: Sequence[CondyleJoint], output: Output, workers: int | None = None
+) -> tuple[Refining, Output]:
+    """The work, and how to write it.
+
+    It starts from the motion without any layer, so that refining again does not pile one correction on another,
+    unless that would lose corrections which the range or a lock protects.
+    """
+
+    def work() -> Refining:
         animation = strides.sample_animation(scene, chosen)
         return Refining(animation, _whole(scene, chosen, animation.cycle), workers)
+
+    output.check(chosen)
+    with layers.lifted(chosen):
+        afresh = work()
+    if layers.layer_of(chosen) and afresh.would_lose(strides.read(scene, chosen, afresh.whole.frames)[1]):
+        return work(), replace(output, adding=True)
+    return afresh, output
 
 
 def apply(
     scene: Any, work: Refining, refined: Cycle, output: Output, *, wait: bool = False, one_pose: bool = False
 ) -> checks.Check:
-    """Writes the repair, and checks what Blender makes of it, with the other engine.
-
-    With `one_pose`, the work was on the motion as any layer corrects it, and those corrections are kept.
-    """
+    """Writes the repair, and checks what Blender makes of it, with the other engine."""
     chosen = _found_again(scene, work.animation.foot)
     if one_pose:
-        outputs.write(scene, chosen, refined, output, suffix="mended")
+        outputs.write(scene, chosen, refined, replace(output, adding=True), rough=work.whole, suffix="mended")
     else:
         outputs.write(scene, chosen, refined, output, rough=work.whole, goals=work.goals)
     return checks.after_repair(scene, chosen, work, refined, wait=wait)
 
 
 def start_refining(scene: Any, output: Output, workers: int | None = None) -> None:
-    work, uid = refining(scene, strides.foot_records(scene), output, workers), scene.session_uid
+    (work, output), uid = refining(scene, strides.foot_records(scene), output, workers), scene.session_uid
 
     def finish(refined: Cycle) -> None:
         apply(_scene(uid), work, refined, output)

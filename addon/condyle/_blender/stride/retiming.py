@@ -55,11 +55,11 @@ class _Timings(file_state.Part):
 
     def changed(self) -> None:
         if self.edits != file_state.changes().edits:
-            follow(bpy.context.scene)
+            _follow_all(bpy.context.scene)
 
 
-def follow(scene: Any) -> None:
-    """Bring the scene's goals up to date. Scripts can move keys unseen, so whatever reads the goals calls this."""
+def _follow_all(scene: Any) -> None:
+    """Bring the scene's goals up to date."""
     timings = _Timings.current()
     if timings.busy or scene.library:
         return

@@ -79,7 +79,7 @@ def refine(
     scene: Any, chosen: list[CondyleJoint], form: Output, workers: int | None, output: Path | None, table: Path | None
 ) -> dict[str, Any]:
     check_outputs([output, table], [bpy.data.filepath or None])
-    work = repairs.refining(scene, chosen, form, workers)
+    work, form = repairs.refining(scene, chosen, form, workers)
     check = repairs.apply(scene, work, work(), form, wait=True)
     assert check.changes
     if output:

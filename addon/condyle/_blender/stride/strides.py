@@ -98,6 +98,8 @@ def frame_range(scene: Any) -> tuple[int, int]:
 
 def sample_animation(scene: Any, chosen: Sequence[CondyleJoint]) -> SampledAnimation:
     """Over the stride's range. A loop whose first pose returns just after that range gets this frame too."""
+    # If a script has just retimed the keys, this lets the range follow them.
+    meshes.current_depsgraph()
     (first, last), loop = frame_range(scene), {"closed": True, "open": False}.get(CondyleStride.of(scene).loop)
     foot, both = read(scene, chosen, np.arange(2 * first, 2 * last + 3) / 2)
     cycle = Cycle(np.arange(first, last + 2), both.roots[::2], both.configurations[::2])

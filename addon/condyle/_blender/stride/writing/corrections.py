@@ -4,7 +4,7 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -67,17 +67,35 @@ class Correction:
         return _LENGTH_NOISE * float(np.abs(self.mobile[..., :3, 3]).max() + self.scale * self.foot.length)
 
 
+class Timing(NamedTuple):
+    """The (n,) frames and half-frames to write, and the length of the animation's `cycle` if it repeats."""
+
+    times: Floats
+    cycle: int | None
+
+
+def timing_of(scene: Any, chosen: Sequence[CondyleJoint], refined: Cycle) -> Timing:
+    """Out to the end of a whole cycle."""
+    cycle, first, last = _cycle_length(scene, chosen), refined.frames[0], refined.frames[-1]
+    end = first + cycle * max(math.ceil((last - first) / cycle), 1) if cycle else last
+    return Timing(np.arange(2 * first, 2 * end + 1) / 2, cycle)
+
+
 def correction_of(
-    scene: Any, chosen: Sequence[CondyleJoint], posed: Sequence[Any], refined: Cycle, rough: Cycle | None
+    scene: Any,
+    chosen: Sequence[CondyleJoint],
+    posed: Sequence[Any],
+    timing: Timing,
+    refined: Cycle,
+    rough: Cycle | None,
+    layered: Cycle | None,
 ) -> Correction:
     """Plays the animation, and adds to it what `refined` differs by from `rough`, or else from what was played.
 
     posed: the pose bones to keep the values of.
+    layered: the motion at those times under a layer whose corrections are to be kept too.
     """
-    cycle = _cycle_length(scene, chosen)
-    first, last = refined.frames[0], refined.frames[-1]
-    end = first + cycle * max(math.ceil((last - first) / cycle), 1) if cycle else last
-    times = np.arange(2 * first, 2 * end + 1) / 2
+    (times, cycle), first, last = timing, refined.frames[0], refined.frames[-1]
     mobile, values = [], {bone.name: {name: [] for name in _posing(bone)} for bone in posed}  # type: ignore[var-annotated]
 
     def note(depsgraph: Any, bones: list[Any]) -> None:
@@ -90,14 +108,15 @@ def correction_of(
     foot, played = strides.read(scene, chosen, times, note)
     before, units = played.configurations, np.array([units_of(link.joint) for link in foot.links])
     change = _apart(refined.configurations, rough.configurations if rough else before[::2][: len(refined.frames)])
-    change = np.pad(change * (np.abs(change) > _LEAST * units), ((0, int(end - last)), (0, 0), (0, 0)))
+    change = np.pad(change * (np.abs(change) > _LEAST * units), ((0, int(times[-1] - last)), (0, 0), (0, 0)))
     worked = np.r_[strides.frame_range(scene), times[::2][change.any(axis=(1, 2))]].clip(first, last) - first
     low, high, period = int(worked.min()), int(worked.max()), None
     if cycle:
         period = cycle * max(math.ceil((high - low) / cycle), 1)
         change = _repeated(change, before[::2], units, (low, high), cycle, period)
     change = change.repeat(2, axis=0)
-    after = before + (change[:-1] + change[1:]) / 2
+    kept = _apart(layered.configurations if layered else before, before)
+    after = before + kept * (np.abs(kept) > 10 * _LEAST * units) + (change[:-1] + change[1:]) / 2
     for index, record in enumerate(chosen):
         _keep_inside(foot.links[index].joint.prism, before[:, index, 3:], after[:, index, 3:])
         _mend_halves(record, after[:, index], units[index], slice(None) if cycle else slice(low, high))

@@ -73,7 +73,7 @@ def begin(scene: Any, chosen: Sequence[CondyleJoint], correction: Correction) ->
         if carriers[0].id_data in skins.armatures_of(obj):
             obj.modifiers.new(NAME, "ARMATURE").object = layer
         else:
-            _copy(obj, NAME, layer, obj.parent_bone)
+            copy_transforms(obj, NAME, layer, obj.parent_bone)
     found, count = [], len(correction.times)
     rest = {"location": np.zeros((count, 3)), "rotation_euler": np.zeros((count, 3)), "scale": np.ones((count, 3))}
     for index, (carrier, bone) in enumerate(zip(carriers, keyed, strict=True)):
@@ -150,10 +150,10 @@ def _build(scene: Any, chosen: Sequence[CondyleJoint], correction: Correction) -
     for carrier, link, name in zip(carriers, correction.foot.links, names, strict=True):
         layer.pose.bones[name].rotation_mode = "XYZ"
         _fade(layer.pose.bones[name], still)
-        own_change = _copy(layer.pose.bones[carrier.name], "This joint", layer, name)
+        own_change = copy_transforms(layer.pose.bones[carrier.name], "This joint", layer, name)
         own_change.owner_space, own_change.space_object, own_change.space_subtarget = "CUSTOM", armature, carrier.name
         if link.parent >= 0:
-            _copy(layer.pose.bones[carrier.name], "The joints above", layer, carriers[link.parent].name)
+            copy_transforms(layer.pose.bones[carrier.name], "The joints above", layer, carriers[link.parent].name)
     return layer, [layer.pose.bones[name] for name in names]
 
 
@@ -163,15 +163,15 @@ def _add_bone(bones: Any, name: str, *, deform: bool = False) -> str:
     return str(bone.name)
 
 
-def _copy(owner: Any, name: str, layer: Any, bone: str, mix: str = "BEFORE_FULL") -> Any:
+def copy_transforms(owner: Any, name: str, target: Any, bone: str, mix: str = "BEFORE_FULL") -> Any:
     constraint = owner.constraints.new("COPY_TRANSFORMS")
-    constraint.name, constraint.target, constraint.subtarget, constraint.mix_mode = name, layer, bone, mix
+    constraint.name, constraint.target, constraint.subtarget, constraint.mix_mode = name, target, bone, mix
     return constraint
 
 
 def _fade(bone: Any, still: str) -> None:
     """Blender works out an expression this simple by itself, even where scripts may not run."""
-    driver = _copy(bone, "Influence", bone.id_data, still, "REPLACE").driver_add("influence").driver
+    driver = copy_transforms(bone, "Influence", bone.id_data, still, "REPLACE").driver_add("influence").driver
     variable = driver.variables.new()
     variable.name, variable.targets[0].id, variable.targets[0].data_path = "share", bone.id_data, f'["{INFLUENCE}"]'
     driver.expression = "1 - share"

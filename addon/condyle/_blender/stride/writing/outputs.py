@@ -40,10 +40,11 @@ class CondyleStrideOutput(fields.Group):
 
 @dataclass(frozen=True)
 class Output:
-    """`kind` is "action" or "layer"."""
+    """`kind` is "action" or "layer". With `adding`, the repair is of the motion as a layer corrects it already."""
 
     kind: str = "action"
     sparse: bool = False
+    adding: bool = False
 
     def __post_init__(self) -> None:
         if self.kind not in (kind for kind, *_ in KINDS):
@@ -77,15 +78,18 @@ def write(
 ) -> None:
     """Makes the foot follow `refined`. Either output takes the place of a layer that there is.
 
-    rough: the uncorrected cycle that was refined. Edits made since it was read are then kept.
+    rough: the cycle that was refined. Edits made since it was read are then kept.
     goals: what sparse keys are held to, if more than the scene's. suffix: ends the name of a new action.
     """
     output.check(chosen)
     as_layer = output.kind == "layer"
     with keys.keeping_frame(scene) as unkeyed:
         with layers.lifted(chosen):
+            timing = corrections.timing_of(scene, chosen, refined)
+        layered = strides.read(scene, chosen, timing.times)[1] if output.adding and layers.layer_of(chosen) else None
+        with layers.lifted(chosen):
             posed = strides.carriers(chosen) if as_layer else actions.posed_bones(chosen)
-            correction = corrections.correction_of(scene, chosen, posed, refined, rough)
+            correction = corrections.correction_of(scene, chosen, posed, timing, refined, rough, layered)
         if as_layer:
             channels = layers.begin(scene, chosen, correction)
         else:
