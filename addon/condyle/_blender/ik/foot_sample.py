@@ -1,5 +1,6 @@
 """The generated Deinonychus foot in a scene: bones, joints, sheaths, the IK rig with its keys, and both walks."""
 
+from collections.abc import Callable, Iterable
 from math import radians
 from pathlib import Path
 from typing import Any
@@ -40,13 +41,12 @@ def build(scene: Any) -> ik_rigs.IKRig:
     """The foot as its IK rig moves it."""
     sample = deinonychus()
     added = importing.add_joints(scene, NAME, sample.joints, sample.bone_names, seat=False)
-    fk, bone, horn = armatures.required_controls(added[0]).rig, _material("Bone", _BONE), _material("Horn", _HORN)
+    fk, horn = armatures.required_controls(added[0]).rig, _material("Horn", _HORN)
+    paint_bones(obj for record in added for obj in (record.proximal.object, record.distal.object))
     collection = fk.users_collection[0]
     for joint, record, seat in zip(sample.joints, added, sample.seats, strict=True):
         record.id_data["about"] = NOTICE
         pose.set_configuration(record, [walk.stance(joint.name), 0, 0, *seat])
-        for obj in (record.proximal.object, record.distal.object):
-            _paint(obj, bone)
         if joint.name in sample.sheaths:
             name = f"Sheath {joint.name.partition('_')[0]}"
             sheath = meshes.create_object(collection, name, sample.sheaths[joint.name])
@@ -78,12 +78,16 @@ def show() -> None:
 
 def save(path: Path) -> None:
     """Write a file that holds the foot alone. Whatever Blender had open is closed."""
+    save_alone(path, NAME, ABOUT, lambda scene: (load(scene), show()))
+
+
+def save_alone(path: Path, name: str, about: str, fill: Callable[[Any], object]) -> None:
+    """Write a file with one scene, which `fill` puts a sample in."""
     bpy.ops.wm.read_homefile(use_empty=True, use_factory_startup=True)
     scene: Any = bpy.context.scene
-    scene.name, scene.render.filepath = NAME, "//"
-    bpy.data.texts.new("About this file").write(ABOUT)
-    load(scene)
-    show()
+    scene.name, scene.render.filepath = name, "//"
+    bpy.data.texts.new("About this file").write(about)
+    fill(scene)
     spaces: list[Any] = [(screen, s) for screen in bpy.data.screens for area in screen.areas for s in area.spaces]
     for screen, space in spaces:
         # Opening the sidebar of a screen that is not shown leaks memory, of which Blender complains at exit.
@@ -150,6 +154,12 @@ def _add_ground(collection: Any) -> None:
         obj.data.materials.append(material)  # type: ignore[union-attr]
         obj.hide_select = True
         collection.objects.link(obj)
+
+
+def paint_bones(objects: Iterable[Any]) -> None:
+    material = _material("Bone", _BONE)
+    for obj in objects:
+        _paint(obj, material)
 
 
 def _paint(obj: Any, material: Any) -> None:

@@ -135,6 +135,7 @@ class CONDYLE_MT_samples(bpy.types.Menu):
         for key, sample in SAMPLES.items():
             layout.operator("condyle.load_sample", text=f"Generated {sample.label}").sample = key
         layout.operator("condyle.load_foot")
+        layout.operator("condyle.load_hindlimb")
 
 
 class CONDYLE_PT_joints(base.Panel):
