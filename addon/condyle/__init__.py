@@ -27,6 +27,7 @@ if TYPE_CHECKING:
     from ._api.scores import score
     from ._api.searches import search
     from ._api.sweeps import sweep
+    from ._api.tissue.ligaments import add_ligaments
     from ._blender.api import check_stride as check_stride
     from ._blender.api import refine_stride as refine_stride
     from ._blender.api import scene_joint as scene_joint
@@ -36,13 +37,17 @@ if TYPE_CHECKING:
     from ._files.result_file import load_result
     from ._joints.joint import Joint
     from ._joints.score import Scores
+    from ._joints.tissue import Gap, Ligament
 
 # Loaded on first use, so that enabling the add-on and `condyle --help` stay quick and never load bpy.
 _HOMES = {
+    "Gap": "_joints.tissue",
     "Joint": "_joints.joint",
+    "Ligament": "_joints.tissue",
     "Motion": "_explore.analysis.measured",
     "Result": "_explore.result",
     "Scores": "_joints.score",
+    "add_ligaments": "_api.tissue.ligaments",
     "agility": "_api.bodies",
     "calibrate": "_api.calibrations",
     "archive": "_api.publishing.archives",
@@ -73,10 +78,13 @@ _HOMES = {
 __all__ = [
     "CondyleError",
     "CondyleWarning",
+    "Gap",
     "Joint",
+    "Ligament",
     "Motion",
     "Result",
     "Scores",
+    "add_ligaments",
     "agility",
     "archive",
     "calibrate",

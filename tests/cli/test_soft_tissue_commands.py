@@ -29,10 +29,10 @@ def test_a_sweep_says_what_each_limit_removes(cli, tmp_path):
     across = sum(np.abs(offset[:, None] + [-1, 0, 1]).min(1) ** 2 for offset in (4 * np.sin(lar), 4 - 4 * np.cos(lar)))
     assert np.array_equal(result.viable, across + 2**2 <= 9 + 1e-9)
     assert np.array_equal(result.removed_by[:, 1], across + 1**2 > 9 + 1e-9)
-    assert not result.removed_by[:, [0, 2, 3, 4]].any()
+    assert not result.removed_by[:, [0, 2, 4]].any()
     removed = {each["name"]: each["poses"] for each in summary["limits"]["removed"]}
-    together = int(((across > 5) & (across <= 8)).sum())
-    assert (removed["<b>MCL"], removed["loose"], removed["Only several together"]) == ((across > 8).sum(), 0, together)
+    narrow = int(((across > 5) & (across <= 8)).sum())
+    assert (removed["<b>MCL"], removed["loose"], removed["Least gap"]) == ((across > 8).sum(), 0, narrow)
     assert cli("plot", tmp_path / "r", "-o", tmp_path / "m.svg", "--colour", "limits").returncode == 0
     assert f"MCL: {(across > 8).mean():.1%}" in (tmp_path / "m.svg").read_text()
 

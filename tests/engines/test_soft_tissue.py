@@ -113,12 +113,16 @@ def test_engines_find_what_trying_every_translation_finds(engine_name, name):
 def test_each_rotation_is_charged_to_the_limits_that_leave_it_no_translation(engine_name):
     turns, raw, allowed = every_translation()
     clear = np.isfinite(raw) & allowed["other bones"]
-    keys = ("medial", "lateral", "wrapped", "least of all", "most of all")
-    expected = np.array([~clear.any(axis=1), *(clear.any(1) & ~(clear & allowed[key]).any(1) for key in keys)]).T
-    expected[:, 5] &= ~expected[:, :4].any(axis=1)
-    expected[:, 4] &= ~expected[:, [0, 1, 2, 3, 5]].any(axis=1)
+    bones, ligaments = clear.any(axis=1), clear & allowed["straight"] & allowed["wrapped"]
+    alone = [bones & ~(clear & allowed[key]).any(axis=1) for key in ("medial", "lateral", "wrapped")]
+    wide_enough, viable = (ligaments & allowed["least of all"]).any(axis=1), (clear & allowed["all"]).any(axis=1)
+    expected = np.array([~bones, *alone, ligaments.any(axis=1) & ~wide_enough, wide_enough]).T[~viable]
     assert expected[:, 1:4].any(axis=0).all()
-    assert np.array_equal(create_engine(limited(rugged(3), "all"), engine_name).removers(turns), expected)
+    assert np.array_equal(create_engine(limited(rugged(3), "all"), engine_name).removers(turns[~viable]), expected)
+    for key in ("least", "most"):
+        lost = ~(np.isfinite(raw) & allowed[key]).any(axis=1)
+        found = create_engine(limited(rugged(3), key), engine_name).removers(turns[lost])
+        assert np.array_equal(found[:, 1], np.isfinite(raw[lost]).any(axis=1))
 
 
 @settings(max_examples=8)

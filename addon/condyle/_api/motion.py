@@ -65,16 +65,20 @@ def motion(
     max_raw = _calibration(joint, result)
     scored = poses.present & (engine is not None and poses.given > 1)
     crossing, raw = np.zeros(len(poses), dtype=bool), np.full(len(poses), np.nan)
+    forbidden = np.zeros(len(poses), dtype=bool) if joint.limits else None
     if engine is not None and scored.any():
-        scores, _ = score_poses(
-            joint, engine, configurations, ignore_collision=ignore_collision, workers=workers, progress=progress
-        )
+        how: dict[str, Any] = {"workers": workers, "progress": progress, "explain": forbidden is not None}
+        scores, found = score_poses(joint, engine, configurations, ignore_collision=ignore_collision, **how)
         crossing, raw = scored & ~scores.viable, scores.raw
+        if forbidden is not None:
+            rows = np.flatnonzero(crossing)
+            crossing[rows], forbidden[rows] = found[:, 0], ~found[:, 0] | found[:, 1:].any(axis=1)
     measured = Motion(
         frames=poses.frames,
         configurations=configurations,
         scored=scored,
         interpenetrating=crossing,
+        forbidden=forbidden,
         outside_prism=poses.translated & ~joint.prism.contains(configurations[:, 3:]),
         raw=raw,
         max_raw=max_raw,
@@ -106,7 +110,8 @@ def write_motion(path: Path, measured: Motion, joint: Joint, layout: str) -> Non
     if layout == "maya":
         write_maya(path, configurations, measured.frames, name=joint.name, turning=joint.turning)
     elif layout == "romfinder":
-        write_romfinder(path, configurations, ~measured.interpenetrating, turning=joint.turning)
+        failing = measured.interpenetrating | (False if measured.forbidden is None else measured.forbidden)
+        write_romfinder(path, configurations, ~failing, turning=joint.turning)
     else:
         known = ~np.isnan(configurations)
         columns: dict[str, Any] = {
@@ -116,6 +121,8 @@ def write_motion(path: Path, measured: Motion, joint: Joint, layout: str) -> Non
         columns["gimbal_lock"] = _flags(measured.gimbal_lock, known[:, 1])
         columns["outside_prism"] = _flags(measured.outside_prism, known[:, 3])
         columns["interpenetrating"] = _flags(measured.interpenetrating, measured.scored)
+        if measured.forbidden is not None:
+            columns["forbidden"] = _flags(measured.forbidden, measured.scored)
         columns |= {"raw": measured.raw, "score": measured.score}
         write_table(path, columns | ({"map_score": measured.map_score} if measured.on_map else {}))
 
@@ -132,6 +139,7 @@ def summary_of(measured: Motion) -> dict[str, Any]:
             key: int(getattr(measured, key).sum())
             for key in ("scored", "interpenetrating", "outside_prism", "gimbal_lock")
         },
+        **({} if measured.forbidden is None else {"forbidden": int(measured.forbidden.sum())}),
         "threshold": measured.threshold,
         "share": measured.share,
         "map_share": measured.map_share,
@@ -143,12 +151,16 @@ def sentences_of(measured: Motion) -> list[str]:
     flags = {
         "missing": "missing",
         "interpenetrating": "interpenetrating",
+        "forbidden": "forbidden by soft tissue",
         "outside_prism": "outside the prism",
         "gimbal_lock": "in gimbal lock",
     }
     lines = [
         ", ".join(
-            [f"{len(measured):,} frames", *(f"{counts[key]:,} {text}" for key, text in flags.items() if counts[key])]
+            [
+                f"{len(measured):,} frames",
+                *(f"{counts[key]:,} {text}" for key, text in flags.items() if counts.get(key)),
+            ]
         )
     ]
     if measured.share is not None:

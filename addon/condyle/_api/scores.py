@@ -58,7 +58,7 @@ def _reasons(joint: Joint, rows: Floats, scores: Scores, found: Flags) -> list[s
     forbidden = ~np.isnan(rows[:, 0]) & ~scores.viable
     names, reasons = ["bones", *(limit.name for limit in joint.limits)], [""] * len(rows)
     for row, own in zip(np.flatnonzero(forbidden), found, strict=True):
-        reasons[row] = "; ".join(compress(names, own)) or "several together"
+        reasons[row] = "; ".join(compress(names, own)) or "ligaments together"
     if not scores.viable.any() and not found[:, 0].all():
         cause = unsatisfied(joint.limits, found[~found[:, 0], 1:], joint.unit)
         warn(f"{joint.name}: none of these poses is viable: {cause}")

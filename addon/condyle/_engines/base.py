@@ -15,7 +15,6 @@ from .._geometry.solid import Solid
 from .._joints.joint import Joint
 from .._joints.pose import matrices, prism_matrices, rotation_matrices
 from .._joints.score import HitSum, Scores, gap_of, raw_of, subscores_of
-from .._joints.tissue import check_attachments
 from .grouping import spatial_order
 from .protocol import Inspection, Rays, Verdicts
 from .ray_table import RayTable, build_ray_table
@@ -58,7 +57,7 @@ class BaseEngine(ABC):
 
     def with_limits_of(self, joint: Joint) -> Self:
         """An engine for a joint that differs from this one's only in its gap and ligaments. It shares all else."""
-        check_attachments([each.name for each in joint.ligaments], joint.attachments, self._bones, joint.unit)
+        joint.check_attachments(self._bones)
         other = copy.copy(self)
         # As `cached_property` would, which saves cleaning the same bones again.
         vars(joint).setdefault("in_frames", self._bones)
@@ -91,9 +90,14 @@ class BaseEngine(ABC):
             slack = ~alone.wraps & (straight_lengths(alone, placements)[:, 0] <= alone.max_lengths)
             rows = ~found[:, 0] & ~slack
             found[rows, 1 + ligament] = self._find_any(alone, turns[rows], prisms[rows]) < 0
-        for column, limit in reversed(list(enumerate(self.joint.limits, 1))[count:]):
-            rows, alone = ~found.any(axis=1), only(tissue, [], **{limit.kind: getattr(tissue, limit.kind)})
-            found[rows, column] = self._best(alone, rotations[rows], None)[0] < 0
+        left = ~found.any(axis=1)
+        for column, limit in list(enumerate(self.joint.limits, 1))[count:]:
+            if column == 1 + count and count:
+                left[left] = self._find_any(tissue._replace(least=0.0), turns[left], prisms[left]) >= 0
+            if limit.kind == "least":
+                found[left, column] = self._find_any(tissue, turns[left], prisms[left]) < 0
+            else:
+                found[:, column] = left & ~found.any(axis=1)
         return found
 
     def score(self, configurations: Floats, *, ignore_collision: bool = False) -> Scores:
@@ -102,7 +106,15 @@ class BaseEngine(ABC):
 
     def best(self, rotations: Floats, *, prune: bool | None = None) -> Scores:
         rotations = rows_of_numbers(rotations, 3)
-        return self._winning(rotations, *self._best(self._tissue, rotations, prune))
+        self._rotations_seen += len(rotations)
+        if prune is None:
+            prune = self._rotations_seen >= self._repays_tables
+        winners, sums = np.full(len(rotations), -1), self._no_sums(len(rotations))
+        for start in range(0, len(rotations), _ROWS_AT_ONCE):
+            part = slice(start, start + _ROWS_AT_ONCE)
+            turns = rotation_matrices(rotations[part]), prism_matrices(rotations[part], turning=self.joint.turning)
+            self._find_best(*turns, prune, winners[part], sums[part])
+        return self._winning(rotations, winners, sums)
 
     def rays(self, configuration: Floats) -> Rays:
         placement = matrices(rows_of_numbers(configuration, 6)[0], turning=self.joint.turning)
@@ -136,17 +148,6 @@ class BaseEngine(ABC):
         lengths = np.column_stack([lengths, np.where(np.isinf(shortest), np.nan, shortest), gap_of(sums)])
         kept = [True] * len(tissue.ends) + [bool(self.joint.gap.least), bool(self.joint.gap.most)]
         return Verdicts(collides, broken[:, kept], lengths[:, kept])
-
-    def _best(self, tissue: Tissue, rotations: Floats, prune: bool | None) -> tuple[Ints, Floats]:
-        self._rotations_seen += len(rotations)
-        if prune is None:
-            prune = self._rotations_seen >= self._repays_tables
-        winners, sums = np.full(len(rotations), -1), self._no_sums(len(rotations))
-        for start in range(0, len(rotations), _ROWS_AT_ONCE):
-            part = slice(start, start + _ROWS_AT_ONCE)
-            turns = rotation_matrices(rotations[part]), prism_matrices(rotations[part], turning=self.joint.turning)
-            self._find_best(tissue, *turns, prune, winners[part], sums[part])
-        return winners, sums
 
     def _winning(self, rotations: Floats, winners: Ints, sums: Floats) -> Scores:
         translations = np.where(winners[:, None] >= 0, self.joint.prism.translations[winners], np.nan)
@@ -186,16 +187,14 @@ class BaseEngine(ABC):
 
     @abstractmethod
     def _find_any(self, tissue: Tissue, turns: Floats, prisms: Floats) -> Ints:
-        """At each rotation, the index of a translation that the bones and the ligaments allow, or -1."""
+        """At each rotation, the index of a translation that the bones, ligaments and least gap allow, or -1."""
 
     @abstractmethod
     def _hit_sums(self, placements: Floats) -> Floats:
         """The (n, patches, 5) hit sums of (n, 4, 4) placements, in the order of `HitSum`."""
 
     @abstractmethod
-    def _find_best(
-        self, tissue: Tissue, turns: Floats, prisms: Floats, prune: bool, winners: Ints, sums: Floats
-    ) -> None:
+    def _find_best(self, turns: Floats, prisms: Floats, prune: bool, winners: Ints, sums: Floats) -> None:
         """Fills in the index and the hit sums of the best translation at each rotation that has a viable one."""
 
     def _no_sums(self, count: int) -> Floats:

@@ -58,10 +58,11 @@ class Engine(Protocol):
         """Tests the bones and every limit at each of (n, 6) configurations."""
 
     def removers(self, rotations: Floats) -> Flags:
-        """(n, 1 + limits): whether the bones, and then each limit, leave no translation at each of (n, 3) rotations.
+        """(n, 1 + limits): whether the bones, and each limit, are why each of (n, 3) rotations has no viable pose.
 
-        A limit counts if it leaves none even without the others. It is not tried where the bones count, nor the
-        largest gap where a ligament does, nor the least gap where anything else does.
+        Ask only of rotations that have none. If the bones leave a translation, every ligament counts that would leave
+        none even without the others. If the ligaments together leave one, the least gap counts if it then leaves
+        none, and otherwise the largest. So nothing counts where only the ligaments together leave none.
         """
 
     def score(self, configurations: Floats, *, ignore_collision: bool = False) -> Scores:

@@ -121,7 +121,9 @@ class Cubes:
         pose_map, result = self.pose_map, self.pose_map.result
         visited = np.ones(len(result), dtype=bool)
         layers = [] if result.complete else [self._shell("visited", visited, palette.NOT_VIABLE, 0.15)]
-        if pose_map.colour == "viability":
+        if pose_map.colour == "limits":
+            layers.append(self._layer(pose_map.removed, palette.REMOVED, 0.35))
+        if pose_map.colour != "score":
             return [*layers, self._shell("solid", result.viable, palette.VIABLE, 1)]
         if pose_map.colour == "share":
             doubtful = self._shell("doubtful", pose_map.high, palette.DOUBTFUL[1], 0.45)

@@ -21,6 +21,7 @@ class PoseMap:
 
     colour: by "score", by "viability" or, for an ensemble's result, by "share". Then `high` is what any rig reaches,
         and `scores` are shares in percent.
+    limit: coloured by limits, the viewport shows what this one of them removes, counted from 1; or with 0, all.
     """
 
     result: Result
@@ -28,6 +29,7 @@ class PoseMap:
     colour: str = "score"
     threshold: float = HIGH_SCORE
     cosine: bool = False
+    limit: int = 0
 
     @cached_property
     def chart(self) -> Chart:
@@ -54,6 +56,13 @@ class PoseMap:
         if self.result.share is None:
             raise CondyleError("only an ensemble's result has shares; make one with `condyle uncertainty`")
         return replace(self, colour="share", threshold=self.result.settings["threshold"])
+
+    @cached_property
+    def removed(self) -> Flags:
+        """The rows that the chosen limit removes."""
+        if (found := self.result.removed_by) is None:
+            return np.zeros(len(self.result), dtype=bool)
+        return found[:, self.limit] if 0 < self.limit < found.shape[1] else ~self.result.viable & ~found[:, 0]
 
     @cached_property
     def scores(self) -> Floats:

@@ -207,9 +207,9 @@ def _soft_tissue(pose_map: PoseMap) -> list[str]:
         _table(removed, ["Removed by", "Limit", "Rotations", "deg³", "Share"]),
         _tag(
             "small",
-            "A limit removes a rotation if, with the bones alone, it leaves no translation. Several ligaments may "
-            "remove the same one. The largest gap is charged only with what no ligament removes, and the least gap "
-            "with what is then left. Shares are of what the bones allow.",
+            "A ligament removes a rotation if it alone forbids every translation that the bones allow, so several may "
+            "remove the same one. The gap is charged only with what the ligaments leave, the least before the largest. "
+            "Shares are of what the bones allow.",
         ),
     ]
 

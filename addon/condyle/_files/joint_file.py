@@ -299,7 +299,7 @@ def _completed(joint: Joint, frames: dict[str, Floats], ranges: dict[str, Any]) 
     from .._rigging.frames import Anatomy, fit_frames  # SciPy's optimisers are slow to import
 
     bones = {"proximal": joint.proximal, "distal": joint.distal}
-    proximal, distal = (Anatomy(bone.segment, bone.patches, frame=frames.get(role)) for role, bone in bones.items())
+    proximal, distal = (Anatomy(bone.bearing, bone.patches, frame=frames.get(role)) for role, bone in bones.items())
     fitted = fit_frames(joint.kind, joint.side, proximal, distal)
     return replace(
         joint,

@@ -54,7 +54,7 @@ def _scored(rows: Floats, ignore_collision: bool, explain: bool, scorer: Engine)
 
 
 def forbidding(scorer: Engine, rows: Floats) -> Flags:
-    """(n, 1 + limits): whether the bones and each limit forbid each of (n, 6) rows, or every translation of one."""
+    """(n, 1 + limits): whether the bones and each limit forbid each of (n, 6) rows, none of which is viable."""
     found, translated = np.zeros((len(rows), 1 + len(scorer.joint.limits)), dtype=bool), ~np.isnan(rows[:, 3])
     verdicts = scorer.verdicts(rows[translated])
     found[translated] = np.c_[verdicts.collides, verdicts.broken]

@@ -6,7 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
-from .._arrays import Floats, frozen
+from .._arrays import Flags, Floats, frozen
 from .._errors import CondyleError
 from .._geometry.mesh import Mesh, joined
 from .._geometry.proximity import nearest
@@ -46,6 +46,18 @@ class Bone:
     def segment(self) -> Mesh:
         """The bone with its other bones, as one mesh."""
         return joined(self.mesh, *self.others) if self.others else self.mesh
+
+    @cached_property
+    def bearing(self) -> Mesh:
+        """The mesh to fit a frame to: the bone, with only those of its others that a patch lies on."""
+        patches = [patch for patch in self.patches.values() if self.others and len(patch.faces)]
+        stray = [(patch.vertices[~_on(self.mesh, patch.vertices, patch)], patch) for patch in patches]
+        needed = [other for other in self.others if any(len(off) and _on(other, off, p).any() for off, p in stray)]
+        return joined(self.mesh, *needed) if needed else self.mesh
+
+
+def _on(mesh: Mesh, points: Floats, patch: Mesh) -> Flags:
+    return nearest(mesh, points, OFF_BONE * patch.size)[1] >= 0
 
 
 @dataclass(frozen=True, eq=False)

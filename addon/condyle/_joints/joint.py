@@ -115,8 +115,12 @@ class Joint:
         bones = in_frame(self.proximal, "proximal", self.patch_names), in_frame(self.distal, "distal", self.patch_names)
         if self.patch_names == TWO_PATCHES:
             self._check_sides(bones)
-        check_attachments([each.name for each in self.ligaments], self.attachments, bones, self.unit)
+        self.check_attachments(bones)
         return bones
+
+    def check_attachments(self, bones: tuple[FramedBone, FramedBone]) -> None:
+        """Refuse an attachment that is far off its bone. `bones` are the `in_frames` of this joint, with any limits."""
+        check_attachments([each.name for each in self.ligaments], self.attachments, bones, self.unit)
 
     @cached_property
     def limits(self) -> tuple[Limit, ...]:
@@ -149,7 +153,7 @@ class Joint:
             for mesh in (bone.mesh, *(bone.patches[name] for name in self.patch_names)):
                 digest.update(mesh.digest)
             numbers += [bone.frame[:3, :3].round(6), bone.frame[:3, 3]]
-        others = [sorted(mesh.digest for mesh in bone.others) for bone in (self.proximal, self.distal)]
+        others = [sorted({mesh.digest for mesh in bone.others}) for bone in (self.proximal, self.distal)]
         if self.limits or any(others):
             # No name and no order changes a score.
             bands = sorted(

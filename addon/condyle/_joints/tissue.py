@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from numbers import Real
+from typing import Any
 
 import numpy as np
 
@@ -40,20 +41,17 @@ class Gap:
         if self.least and self.most and self.least > self.most:
             raise CondyleError(f"the least gap, {self.least:g}, is above the largest, {self.most:g}: no pose fits both")
 
-    def scaled(self, factor: float) -> "Gap":
-        return Gap(*(value and value * factor for value in (self.least, self.most)))
-
 
 @dataclass(frozen=True)
 class Ligament:
-    """A band between a point on each bone, given in that bone's mesh coordinates.
+    """A band between a point on each bone, given as three numbers in that bone's mesh coordinates.
 
     It may not be longer than `max_length`. It is straight, or with `wrap` takes the shortest path round the bones.
     """
 
     name: str
-    proximal: Point
-    distal: Point
+    proximal: Point | Any
+    distal: Point | Any
     max_length: float
     wrap: bool = False
 

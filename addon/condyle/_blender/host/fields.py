@@ -26,7 +26,10 @@ class Declaring:
         for name, value in list(vars(cls).items()):
             if type(value).__name__ == "_PropertyDeferred":
                 delattr(cls, name)
-                cls.__annotations__[name] = value.function(**value.keywords | more)
+                # A collection takes new items in an override only if it says so.
+                grows = more and value.function is bpy.props.CollectionProperty
+                insertion = {"override": _OVERRIDABLE | {"USE_INSERTION"}} if grows else {}
+                cls.__annotations__[name] = value.function(**value.keywords | more | insertion)
 
 
 class Group(Declaring, bpy.types.PropertyGroup):

@@ -132,11 +132,14 @@ def attach_patches(record: CondyleJoint, depsgraph: Any) -> None:
             if patch and skins.armatures_of(patch):
                 continue
             if patch and patch not in bones and patch.parent != slot.object and patch not in ancestors(slot.object):
-                local = meshes.relative_matrix(patch, slot.object, depsgraph) @ np.array(
-                    patch.matrix_basis.inverted_safe()
-                )
-                patch.parent, patch.parent_type = slot.object, "OBJECT"
-                patch.matrix_parent_inverse = Matrix(local.tolist())
+                hang(patch, slot.object, depsgraph)
+
+
+def hang(obj: Any, parent: Any, depsgraph: Any) -> None:
+    """Parent an object without moving it."""
+    local = meshes.relative_matrix(obj, parent, depsgraph) @ np.array(obj.matrix_basis.inverted_safe())
+    obj.parent, obj.parent_type = parent, "OBJECT"
+    obj.matrix_parent_inverse = Matrix(local.tolist())
 
 
 def free(obj: Any) -> None:

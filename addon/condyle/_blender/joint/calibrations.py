@@ -19,6 +19,7 @@ from ..host import file_state
 from . import frames, records
 from .frames import Framing, PlacedBone
 from .properties import CondyleJoint
+from .tissue import limits
 
 
 @dataclass
@@ -53,11 +54,14 @@ def original_of(record: CondyleJoint, joint: Joint, as_framed: Sequence[Bone]) -
     """The joint that the record's calibration was found for, if the file alone still gives it."""
     prism, calibration = records.stored_prism(record) or joint.prism, records.calibration_of(record)
     original = replace(joint, proximal=as_framed[0], distal=as_framed[1], prism=prism, calibration=calibration)
+    tissue = limits.as_set(record)
+    original = replace(original, gap=tissue.gap, ligaments=tissue.ligaments)
     return None if original.max_raw is None else original
 
 
 def store(record: CondyleJoint, joint: Joint, bones: Sequence[PlacedBone]) -> None:
-    """Store the frames, the prism and the calibration as the joint has them now. No number changes."""
+    """Store the frames, the prism, the soft tissue and the calibration as they are now. No number changes."""
+    limits.store(record, bones, limits.present(record, bones))
     for bone in bones:
         frames.store(record, bone, bone.framing.matrix, [_fit(each, bone.framing) for each in bone.framing.stored.fits])
     record.prism = records.encoded(joint.prism)

@@ -34,6 +34,7 @@ class CondyleDisplay(fields.Group):
     frames = _toggle("Frames", "Both frames: X red, Y green, Z blue")
     fits = _toggle("Fits", "The shapes that the frames were fitted to, with their residuals", False)
     prism = _toggle("Prism", "The translations that the joint may take")
+    ligaments = _toggle("Ligaments", "From blue when slack to orange when taut, and red when too long")
     readout = _toggle("Readout", "The score and its subscores, in the viewport")
     guidance = _toggle("Guidance", "The range that passes under each slider, and a ghost of the nearest passing pose")
     follow = _toggle("Follow Selection", "Selecting a pose bone or a mesh makes its joint the active one")

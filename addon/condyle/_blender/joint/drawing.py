@@ -20,6 +20,9 @@ FIT = (0.0, 0.8, 0.9, 0.8)
 # The score when it fails, and when there is none because the bones cross: the heat strip's colours.
 FAILING, NOT_VIABLE = (1.0, 0.2, 0.15, 1.0), (1.0, 0.3, 0.95, 1.0)
 GHOST, EARLIER = (0.1, 0.65, 1.0, 0.3), (1.0, 0.45, 0.05, 0.45)
+# A ligament's colour by its share of its largest length, and beyond that.
+_TAUTNESS, _TAUT = (0.7, 0.85, 1.0), np.array([(0.15, 0.6, 1.0), (0.95, 0.95, 0.6), (1.0, 0.5, 0.0)])
+TOO_LONG = (1.0, 0.0, 0.05, 1.0)
 _CIRCLE_STEPS = 48
 
 
@@ -37,6 +40,14 @@ def hit_lines(rays: Rays) -> tuple[Floats, Floats]:
 def miss_lines(rays: Rays, length: float) -> Floats:
     missed = np.isnan(rays.lengths)
     return _segments(rays.origins[missed], rays.origins[missed] + length * rays.directions[missed])
+
+
+def ligament_colour(share: float, *, broken: bool) -> tuple[float, ...]:
+    return TOO_LONG if broken else (*(float(np.interp(share, _TAUTNESS, channel)) for channel in _TAUT.T), 1.0)
+
+
+def path_lines(nodes: Floats) -> Floats:
+    return _segments(nodes[:-1], nodes[1:])
 
 
 def prism_lines(prism: Prism) -> Floats:

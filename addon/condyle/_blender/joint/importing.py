@@ -19,6 +19,7 @@ from ..._samples.joints import SAMPLES, sample_joint
 from ..host import meshes, modes
 from . import armatures, building, frames, joints, patches, pose, provenance, records
 from .properties import ROLES, CondyleJoint
+from .tissue import limits, segments
 
 # The samples have Y up, and Blender has Z.
 _Y_UP = ((1, 0, 0, 0), (0, 0, -1, 0), (0, 1, 0, 0), (0, 0, 0, 1))
@@ -39,8 +40,6 @@ def add_joints(
     `placements` put meshes elsewhere in the world than at their own coordinates.
     """
     for joint in given:
-        if joint.limits or joint.proximal.others or joint.distal.others:
-            raise CondyleError(f"{joint.name} has soft tissue or other bones, which Blender does not hold yet")
         joint.in_frames  # noqa: B018 (unfit geometry is refused before the scene changes)
     placements = placements or {}
     modes.leave_edit_mode()
@@ -60,6 +59,9 @@ def add_joints(
                     objects[mesh] = meshes.create_object(collection, label, mesh)
                     objects[mesh].matrix_world = Matrix((shift @ placements.get(mesh, np.eye(4))).tolist())
         added = [_add(collection, joint, objects) for joint in given]
+        others: dict[tuple[Any, bytes], Any] = {}
+        for record, joint in zip(added, given, strict=True):
+            _add_tissue(record, joint, bone_names or {}, others)
         armature = pose.build_rig(added)
         if shared is None:
             armature.name = f"{name} rig"
@@ -138,6 +140,22 @@ def _add(collection: Any, joint: Joint, objects: dict[Mesh, Any]) -> CondyleJoin
         fingerprint = joint.calibration.fingerprint or joint.fingerprint
         records.set_calibration(record, replace(joint.calibration, fingerprint=fingerprint))
     return record
+
+
+def _add_tissue(
+    record: CondyleJoint, joint: Joint, names: Mapping[Mesh, str], made: dict[tuple[Any, bytes], Any]
+) -> None:
+    """The other bones and the soft tissue. Joints that share a bone share what was `made` for its other bones."""
+    for role, bone in zip(ROLES, (joint.proximal, joint.distal), strict=True):
+        parent = record.bone(role).object
+        for mesh in {mesh.digest: mesh for mesh in bone.others}.values():
+            if (parent, mesh.digest) not in made:
+                name = names.get(mesh, f"{parent.name} other")
+                made[parent, mesh.digest] = meshes.create_object(record.id_data.users_collection[0], name, mesh)
+                made[parent, mesh.digest].parent = parent
+            segments.include(record, role, made[parent, mesh.digest])
+    tissue = limits.SoftTissue(joint.gap.least or 0.0, joint.gap.most or 0.0, joint.ligaments)
+    limits.store(record, frames.both(record, meshes.current_depsgraph()), tissue)
 
 
 def _keep_rigging(record: CondyleJoint, joint: Joint, rigging: Rigging) -> None:

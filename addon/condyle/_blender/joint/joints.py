@@ -18,6 +18,7 @@ from ..host import file_state, meshes, skins
 from . import calibrations, frames, provenance, records
 from .frames import PlacedBone
 from .properties import ROLES, CondyleJoint
+from .tissue import limits, segments
 
 
 @dataclass(eq=False)
@@ -29,6 +30,7 @@ class _Kept:
     # The part of `key` that the engine's scores depend on, and what making it warned of.
     engine_key: tuple[Any, ...] = ()
     warned: tuple[str, ...] = ()
+    warned_of_limits: tuple[str, ...] = ()
 
 
 @dataclass
@@ -62,18 +64,21 @@ def joint_of(record: CondyleJoint, depsgraph: Any = None, bones: tuple[PlacedBon
     patches = [patches_of(record, bone, depsgraph) for bone in bones]
     choices = {key: getattr(record, key) for key in ("kind", "side", "rays_from", "viability", "formula")}
     choices["rays"] = record.rays or None
-    shape = (*choices.values(), *(bone.framing for bone in bones), *(tuple(each.items()) for each in patches))
+    others, tissue = [segments.others_of(record, bone, depsgraph) for bone in bones], limits.present(record, bones)
+    shape = (*choices.values(), *(b.framing for b in bones), *(tuple(each.items()) for each in patches), *others)
     key: tuple[Any, ...] = shape, record.prism, records.name_of(record), record.unit, record.calibration, record.rigging
-    key += tuple(record.bone(role).unoriented for role in ROLES)
+    key += (tissue, *(record.bone(role).unoriented for role in ROLES))
     kept = _kept_for(record)
     if kept.joint is None or kept.key != key:
-        proximal, distal = (Bone(b.mesh, each, b.framing.matrix) for b, each in zip(bones, patches, strict=True))
+        proximal, distal = (Bone(b.mesh, patches[at], b.framing.matrix, others[at]) for at, b in enumerate(bones))
         joint = Joint(
             name=records.name_of(record),
             unit=record.unit,
             proximal=proximal,
             distal=distal,
             prism=frames.prism_of(record, bones[0]),
+            gap=tissue.gap,
+            ligaments=tissue.ligaments,
             calibration=records.calibration_of(record),
             rigging=provenance.current(record, patches, bones[0].framing.scale),
             **choices,
@@ -88,20 +93,35 @@ def engine_of(record: CondyleJoint, depsgraph: Any = None) -> Any:
     joint, kept = joint_of(record, depsgraph), _kept_for(record)
     if kept.engine is None or kept.engine_key != kept.key[0] or kept.engine.joint.prism != joint.prism:
         with collecting() as warned:
-            kept.engine = create_engine(joint, "bvhtree")
-        kept.engine_key = kept.key[0]
-        kept.warned = tuple(warned)
-    return kept.engine
+            kept.engine = create_engine(joint.bare(), "bvhtree")
+        kept.engine_key, kept.warned, kept.warned_of_limits = kept.key[0], tuple(warned), ()
+    return _limited(kept, joint)
 
 
 def ready_engine(record: CondyleJoint) -> Any:
     """After `joint_of`: an engine that scores this joint, whatever its prism, if one is made already."""
     kept = _kept_for(record)
-    return kept.engine if kept.key and kept.engine_key == kept.key[0] else None
+    with suppress(CondyleError):
+        if kept.joint and kept.engine_key == kept.key[0]:
+            return _limited(kept, kept.joint)
+    return None
+
+
+def _limited(kept: _Kept, joint: Joint) -> Any:
+    """The engine with the joint's present limits, which takes far less time than making another."""
+    own = kept.engine.joint
+    if (own.gap, own.ligaments) != (joint.gap, joint.ligaments):
+        with collecting() as warned:
+            kept.engine = kept.engine.with_limits_of(
+                joint if joint.prism == own.prism else replace(joint, prism=own.prism)
+            )
+        kept.warned_of_limits = tuple(warned)
+    return kept.engine
 
 
 def warnings_of(record: CondyleJoint) -> tuple[str, ...]:
-    return _kept_for(record).warned if ready_engine(record) else ()
+    kept = _kept_for(record)
+    return kept.warned + kept.warned_of_limits if ready_engine(record) else ()
 
 
 def patches_of(record: CondyleJoint, bone: PlacedBone, depsgraph: Any) -> dict[str, Mesh]:
@@ -160,23 +180,22 @@ def reread(record: CondyleJoint) -> Joint:
 
 
 def objects_of(record: CondyleJoint) -> list[Any]:
-    """The joint's bones and separate patches."""
+    """The joint's bones, with their other bones and separate patches."""
     slots = [record.bone(role) for role in ROLES]
     found = [getattr(slot, name) for slot in slots for name in ("object", *records.patch_names(record))]
-    return [obj for obj in found if obj is not None]
+    return [obj for obj in found if obj is not None] + segments.objects_in(record)
 
 
 def _as_framed(record: CondyleJoint, bones: tuple[PlacedBone, PlacedBone], depsgraph: Any = None) -> list[Bone]:
     """The bones with the frames that are stored, and with the stretch that they had when those were set."""
-    kept, found = _kept_for(record), []
+    kept, found, depsgraph = _kept_for(record), [], depsgraph or meshes.current_depsgraph()
     present, kept.patches = kept.patches, {}
     try:
         for bone in bones:
             stored = bone.framing.stored
             old = replace(bone, mesh=bone.reading.mesh.transformed(stored.stretch), stretch=stored.stretch)
-            found.append(
-                Bone(old.mesh, patches_of(record, old, depsgraph or meshes.current_depsgraph()), stored.matrix)
-            )
+            patches, others = patches_of(record, old, depsgraph), segments.others_of(record, old, depsgraph)
+            found.append(Bone(old.mesh, patches, stored.matrix, others))
     finally:
         kept.patches = present
     return found

@@ -22,7 +22,7 @@ _REST = 0.25
 _RAYS_KEPT = 64_000
 _SETTINGS = (
     *("version", "kind", "side", "unit", "one_patch"),
-    *("rays_from", "rays", "viability", "formula", "prism", "rigging"),
+    *("rays_from", "rays", "viability", "formula", "prism", "tissue", "rigging"),
 )
 
 
@@ -111,6 +111,7 @@ def _signature(record: CondyleJoint) -> tuple[Any, ...]:
     """Blender tells no handler when a script sets one of these."""
     slots = [record.bone(role) for role in ROLES]
     pointers = [obj and obj.session_uid for s in slots for obj in (s.object, s.medial, s.lateral, s.patch)]
+    pointers += [other.object and other.object.session_uid for slot in slots for other in slot.others]
     settings = [getattr(record, name) for name in _SETTINGS]
     return (
         *settings,

@@ -64,6 +64,9 @@ def _draw_scene() -> None:
         for role in ROLES if show.patches and not mapped else ():
             with suppress(CondyleError):
                 _draw_patches(context, active, role, depsgraph)
+        for record in display.with_rays(context, active) if show.ligaments else ():
+            if state := _state(record, depsgraph):
+                _draw_ligaments(context, state, active=record == active)
         # All else lies inside the joint, and is drawn through the bones.
         gpu.state.depth_test_set("NONE")
         for record in display.with_rays(context, active):
@@ -132,15 +135,31 @@ def _draw_rays(state: JointState, show: CondyleDisplay) -> None:
     if inspection is None:
         return
     with _space(state.bones[0].world_frame):
-        if show.misses and state.viable:
+        # A pose that only a limit forbids keeps its rays, which show the gap.
+        clear = not inspection.verdicts.collides[0]
+        if show.misses and clear:
             lines(drawing.miss_lines(inspection.rays, 0.2 * _reach(state)), drawing.MISS, 1)
-        if show.rays and state.viable and np.isfinite(inspection.rays.lengths).any():
+        if show.rays and clear and np.isfinite(inspection.rays.lengths).any():
             if inspection not in batches:
                 ends, colours = drawing.hit_lines(inspection.rays)
                 batches[inspection] = _batch(_COLOURED_LINES, "LINES", pos=ends, color=colours)
             batches[inspection].draw(_shader(_COLOURED_LINES, width=1.5))
         if show.crossing and len(inspection.crossing):
             _batch(_PLAIN, "TRIS", pos=inspection.crossing.reshape(-1, 3)).draw(_shader(_PLAIN, drawing.CROSSING))
+
+
+def _draw_ligaments(context: Any, state: JointState, *, active: bool) -> None:
+    """Bold where they can be seen, and faint behind or inside a bone. The one that the panel shows is boldest."""
+    if (found := state.inspection) is None or not found.paths:
+        return
+    chosen = min(context.scene.condyle_tissue.index, len(found.paths) - 1) if active else None
+    shares = found.verdicts.lengths[0] / [limit.length for limit in state.joint.limits]
+    with _space(towards_eye(context, 2 * _NEARER) @ state.bones[0].world_frame):
+        for at, path in enumerate(found.paths):
+            *colour, _ = drawing.ligament_colour(shares[at], broken=found.verdicts.broken[0, at])
+            for test, opacity, width in (("NONE", 0.45, 2), ("LESS_EQUAL", 1, 6 if at == chosen else 4)):
+                gpu.state.depth_test_set(test)  # type: ignore[arg-type]
+                lines(drawing.path_lines(path), (*colour, opacity), width)
 
 
 def _draw_frames(state: JointState, show: CondyleDisplay) -> None:
@@ -221,6 +240,9 @@ def _draw_readout(context: Any, state: JointState, scale: float) -> None:
     for name, value in reversed(readout.figures(state)):
         _text(name, x, y, 12 * scale)
         _text(value, x + 130 * scale, y, 12 * scale)
+        y += 17 * scale
+    for cause in reversed(readout.causes(state)):
+        _text(cause, x, y, 12 * scale)
         y += 17 * scale
     if flags := readout.flags(state):
         _text(", ".join(flags), x, y + 2 * scale, 12 * scale, _AMBER)

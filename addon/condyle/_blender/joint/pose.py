@@ -119,6 +119,17 @@ def best_configuration(record: CondyleJoint, rotation: Floats) -> Floats | None:
     return np.r_[rotation, best.configurations[0, 3:]] if best.viable[0] else None
 
 
+def why_not_viable(record: CondyleJoint, rotation: Floats) -> str:
+    """What leaves a rotation no translation."""
+    engine = joints.engine_of(record)
+    collides, *broken = engine.removers(np.array([rotation], dtype=float))[0] if engine.joint.limits else [True]
+    if collides:
+        return "the bones collide at each"
+    labels = [limit.label for limit, own in zip(engine.joint.limits, broken, strict=True) if own]
+    more = f", and so do {len(labels) - 1} more" * (len(labels) > 1)
+    return f"{labels[0]} forbids all that the bones allow{more}" if labels else "the limits together forbid each"
+
+
 def lies_articulated(record: CondyleJoint) -> bool:
     """Whether the bones lie as they might in life: near the prism, or with their patches close and facing."""
     joint, now = joints.joint_of(record), configuration_of(record)
@@ -145,6 +156,8 @@ def articulate(record: CondyleJoint) -> None:
     best = line[np.nanargmax(scores.raw)] if scores.viable.any() else best_configuration(record, rotation)
     if best is None:
         message = "the bones collide at every translation when straight; check the patches, frames and prism"
+        if joints.joint_of(record).limits:
+            message = f"no translation is viable when straight: {why_not_viable(record, rotation)}"
         warn(message)
     set_configuration(record, np.r_[rotation, prism.bounds.mean(axis=0)] if best is None else best)
 

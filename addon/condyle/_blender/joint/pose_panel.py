@@ -10,8 +10,9 @@ from ..._joints.pose import DEGREES_OF_FREEDOM
 from ..host import base, tasks, widgets
 from . import armatures, display, frames, guides, joints, live, pose, readout, records, ui
 from .display import CondyleDisplay
-from .properties import CondyleJoint
+from .properties import ROLES, CondyleJoint
 from .sliders import PACES, CondyleSliders, key_if_automatic
+from .tissue import segments
 
 CALIBRATING = "Calibrating"
 _CALIBRATIONS = {
@@ -56,9 +57,10 @@ class CONDYLE_OT_best_translation(_PoseOperator):
 
     def run(self, context: Any) -> None:
         record = records.required(context.scene)
-        best = pose.best_configuration(record, pose.configuration_of(record)[:3])
+        best = pose.best_configuration(record, rotation := pose.configuration_of(record)[:3])
         if best is None:
-            raise CondyleError("no translation of the prism is viable at this rotation: the bones collide at each")
+            why = pose.why_not_viable(record, rotation)
+            raise CondyleError(f"no translation of the prism is viable at this rotation: {why}")
         pose.set_configuration(record, best)
         key_if_automatic(context, record)
 
@@ -129,7 +131,10 @@ def _draw_score(context: Any, layout: Any, record: CondyleJoint, state: live.Joi
     if state.inspection is None:
         widgets.wrapped(column, context, "Leave Edit Mode to score." if display.is_edited(record) else "Getting ready…")
     elif not state.viable:
-        widgets.wrapped(column, context, "The bones interpenetrate. Try Best Translation.")
+        widgets.wrapped(column, context, f"{'. '.join(readout.causes(state))}. Try Best Translation.")
+    if names := [obj.name for role in ROLES for obj in segments.uncounted(context.scene, record, role)]:
+        text = f"Attached, but not counted: {', '.join(names[:3])}{'…' * (len(names) > 3)}. See Bones."
+        widgets.wrapped(layout, context, text, icon="INFO")
     if state.outside_prism:
         text = "Outside the prism. The score hardly sees the gap, so it may be high with the bones apart."
         widgets.wrapped(layout, context, text, icon="ERROR", alert=True)
@@ -155,7 +160,7 @@ class CONDYLE_PT_overlay(ui.JointPanel):
 
     def draw_joint(self, context: Any, layout: Any, record: CondyleJoint) -> None:
         show, grid = CondyleDisplay.of(context.scene), layout.grid_flow(row_major=True, columns=2, align=True)
-        for name in ("rays", "misses", "crossing", "patches", "frames", "fits", "prism", "readout"):
+        for name in ("rays", "misses", "crossing", "patches", "frames", "fits", "prism", "ligaments", "readout"):
             grid.prop(show, name)
         column = layout.column(align=True)
         column.prop(show, "guidance")

@@ -11,7 +11,8 @@ import bpy
 from ..._limits import MAX_RAYS
 from ..host import fields, file_state
 
-# A joint has the first format unless it has even rays, a bone that is a vertex group, or a kind that it lacks.
+# A joint has the first format unless it has even rays, a bone that is a vertex group, a kind that it lacks,
+# other bones or soft tissue.
 FIRST_VERSION, VERSION = 1, 2
 ROLES = ("proximal", "distal")
 UNITS = ("um", "mm", "cm", "m")
@@ -61,12 +62,27 @@ def _mesh_pointer(name: str, description: str) -> Any:
 def _note_version(record: "CondyleJoint") -> None:
     if record.version <= VERSION:
         newer = record.rays or record.proximal.group or record.distal.group or record.kind in ("hip", "knee")
+        newer = newer or record.tissue or record.proximal.others or record.distal.others
         record.version = VERSION if newer else FIRST_VERSION
+
+
+def note_change(record: "CondyleJoint", _context: Any = None) -> None:
+    """After a change of the soft tissue or the other bones."""
+    _note_version(record)
+    file_state.note_edit(record)
 
 
 def _group_chosen(bone: "CondyleBone", _context: Any) -> None:
     _note_version(CondyleJoint.of(bone.id_data))
     file_state.note_edit(bone)
+
+
+class CondyleOtherBone(fields.Group):
+    """A further bone of a segment. `placement` is where it lay on the segment's bone, kept against rounding."""
+
+    overridable = True
+    object = _mesh_pointer("Bone", "The other bone's mesh")
+    placement = fields.text(options={"HIDDEN"})
 
 
 class CondyleBone(fields.Group):
@@ -78,6 +94,7 @@ class CondyleBone(fields.Group):
     medial = _mesh_pointer("Medial", "A separate mesh to use as the medial patch")
     lateral = _mesh_pointer("Lateral", "A separate mesh to use as the lateral patch")
     patch = _mesh_pointer("Patch", "A separate mesh to use as the patch")
+    others = fields.groups(CondyleOtherBone)
     frame = fields.text(options={"HIDDEN"})
     # Set while nothing has told which of the two patches is medial.
     unoriented = fields.flag(options={"HIDDEN"})
@@ -111,6 +128,7 @@ class CondyleJoint(fields.Group):
     formula = fields.choice("Formula", items=_FORMULAS)
     proximal = fields.group(CondyleBone)
     distal = fields.group(CondyleBone)
+    tissue = fields.text(options={"HIDDEN"}, update=note_change)
     prism = fields.text(options={"HIDDEN"})
     calibration = fields.text(options={"HIDDEN"})
     rigging = fields.text(options={"HIDDEN"})

@@ -36,7 +36,7 @@ def _record_of(group: fields.Group) -> CondyleJoint | None:
     return CondyleJoint.of(owner) if records.is_joint(owner) and (not owner.library or owner.users_scene) else None
 
 
-def _view(get: Callable[[CondyleJoint], Any], put: Callable[[CondyleJoint, Any], None], blank: Any) -> dict[str, Any]:
+def view(get: Callable[[CondyleJoint], Any], put: Callable[[CondyleJoint, Any], None], blank: Any) -> dict[str, Any]:
     """A property's getter and setter. A field has no report, and the panel says what is wrong with the joint."""
 
     def getter(group: fields.Group) -> Any:
@@ -91,15 +91,15 @@ def _angle(index: int, description: str, low: float) -> float:
         return angle % 360 if low == 0 or (index == 0 and record.kind in FOLDED_KINDS and angle < -180) else angle
 
     ends = {"soft_min": low, "soft_max": -low or 360}
-    view = _view(get, lambda record, value: _set(record, index, value), 0.0)
-    return fields.number(ANGLES[index], description, step=100, precision=1, update=_posed, **ends, **view)
+    access = view(get, lambda record, value: _set(record, index, value), 0.0)
+    return fields.number(ANGLES[index], description, step=100, precision=1, update=_posed, **ends, **access)
 
 
 def _translation(name: str) -> list[float]:
     _, step, precision = PACES[name]
     text = "Where the mobile frame's origin is in the prism, in the joint's unit"
-    view = _view(lambda r: _configuration(r)[3:].tolist(), lambda r, value: _set(r, slice(3, 6), value), (0, 0, 0))
-    return fields.numbers("Translation", text, step=step, precision=precision, update=_posed, **view)
+    access = view(lambda r: _configuration(r)[3:].tolist(), lambda r, value: _set(r, slice(3, 6), value), (0, 0, 0))
+    return fields.numbers("Translation", text, step=step, precision=precision, update=_posed, **access)
 
 
 class CondyleSliders(fields.Group):
@@ -120,7 +120,7 @@ def _prism_view(name: str, blank: Any) -> dict[str, Any]:
     def prism(record: CondyleJoint) -> Prism:
         return frames.prism_of(record, frames.placed(record, "proximal", UNEVALUATED))
 
-    return _view(
+    return view(
         lambda record: getattr(prism(record), name),
         lambda record, value: frames.set_prism(record, replace(prism(record), **{name: value}), UNEVALUATED),
         blank,

@@ -170,6 +170,10 @@ def _legend(cubes: Cubes, inset: Inset) -> None:
     elif chosen.colour == "viability":
         width = 16 * scale
         canvas.boxes(np.array([[x, y - 4 * scale]]), (width, 8 * scale), (*palette.rgb(palette.VIABLE), 1))
+    if chosen.colour == "limits":
+        x += width + 12 * scale
+        x += canvas.text("Removed", (x, y), scale=scale) + 6 * scale
+        canvas.boxes(np.array([[x, y - 4 * scale]]), (width, 8 * scale), (*palette.rgb(palette.REMOVED), 0.6))
     x += width + 20 * scale
     canvas.diamonds(np.array([[x, y]]), 5 * scale, _MARKER)
     x += canvas.text("Pose", (x + 8 * scale, y), scale=scale) + 20 * scale

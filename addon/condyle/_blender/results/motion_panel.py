@@ -173,6 +173,7 @@ def _this_frame(motion: Motion, frame: int) -> list[str]:
         found = {
             "missing": not motion.present[row],
             "interpenetrating": motion.interpenetrating[row],
+            "forbidden by soft tissue": motion.forbidden is not None and motion.forbidden[row],
             "outside the prism": motion.outside_prism[row],
             "gimbal lock": motion.gimbal_lock[row],
             f"score {motion.score[row]:.1f}": not np.isnan(motion.score[row]),

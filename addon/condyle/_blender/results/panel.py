@@ -8,6 +8,7 @@ import bpy
 
 from ..._errors import CondyleError, warn
 from ..._explore.analysis.diagnostics import warnings_of
+from ..._explore.analysis.removal import removals_of
 from ..._explore.analysis.summary import NO_VOLUME, extents_of
 from ..._explore.analysis.uncertainty import NO_CONFIDENCE, rows_of
 from ..._figures.pose_map import described
@@ -17,6 +18,7 @@ from ..joint import joints, records
 from . import last_results, measured, pose_map
 
 _ALPHA = "Measuring alpha shapes"
+_MOST_LIMITS = 9
 _VIEWS = [
     ("all", "All", "The three views, of everything and of the high-scoring region"),
     ("3d", "3-D", ""),
@@ -142,6 +144,8 @@ class CONDYLE_OT_save_figure(_Saving):
             "colour": chosen.colour,
             "high_only": chosen.zoomed and chosen.colour == "score",
         }
+        if chosen.colour == "limits" and self.view not in SEARCH_VIEWS:
+            return partial(plot, entry.result, path, **options, cosine=chosen.cosine)
         if self.view in SEARCH_VIEWS:
             options |= {"colour": "score", "threshold": pose_map.threshold()}
             return partial(plot, entry.result, path, **options)
@@ -212,6 +216,8 @@ def _draw_result(context: Any, layout: Any, entry: pose_map.Shown) -> None:
     row = layout.row()
     row.active = pose_map.colour_of(entry) != "share"
     row.prop(chosen, "colour", expand=True)
+    if pose_map.colour_of(entry) == "limits":
+        _draw_removals(context, layout, entry)
     column = layout.column(align=True)
     column.prop(chosen, "threshold", slider=True)
     column.prop(chosen, "size")
@@ -230,6 +236,22 @@ def _draw_result(context: Any, layout: Any, entry: pose_map.Shown) -> None:
         row = layout.row(align=True)
         for view in ("convergence", "coupling"):
             row.operator("condyle.save_figure", text=view.title()).view = view
+
+
+def _draw_removals(context: Any, layout: Any, entry: pose_map.Shown) -> None:
+    """A button for each of the limits that remove most, which shows that one on the map."""
+    removals = entry.cached("removals", None, lambda: removals_of(entry.result))
+    if removals is None:
+        widgets.wrapped(layout, context, "Only a finished sweep with soft tissue has limits to show.", icon="INFO")
+        return
+    widgets.wrapped(layout, context, "Removed from what the bones allow:")
+    column, limits = layout.column(align=True), entry.result.limits
+    rows = [(0, "All limits", 1 - removals.share(removals.viable))]
+    rows += [(1 + limits.index(r.limit), r.name, removals.share(r.region)) for r in removals.each if r.limit]
+    for number, name, share in rows[:_MOST_LIMITS]:
+        text, pressed = f"{name}: {share:.1%}", pose_map.settings().limit == number
+        button = column.operator("wm.context_set_int", text=text, depress=pressed, translate=False)
+        button.data_path, button.value = "window_manager.condyle_map.limit", number
 
 
 class CONDYLE_PT_regions(base.Panel):

@@ -24,6 +24,7 @@ _BUSY_SHARE = 0.15
 _COLOURS = [
     ("score", "Score", "Solid where the score reaches the threshold, and faint where a pose is only viable"),
     ("viability", "Viability", "Solid where a pose is viable"),
+    ("limits", "Limits", "Solid where a pose is viable, and faint where soft tissue removes it"),
 ]
 
 
@@ -36,6 +37,7 @@ class CondyleMap(fields.Group):
     attached_as = "WindowManager.condyle_map"
     visible = fields.flag("Show Map", "Draw the pose map in the viewport", default=True, update=events.redraw)
     colour = fields.choice("Colour", items=_COLOURS, update=events.redraw)
+    limit = fields.integer("Limit", "Which limit's removals are shown, from 1; 0 for all", min=0, update=events.redraw)
     threshold = _number(
         "Threshold", "The lowest score that counts as high", HIGH_SCORE, (0, 100), step=100, precision=1
     )
@@ -140,7 +142,7 @@ def is_current(record: CondyleJoint, result: Result) -> bool:
 
 def cubes_of(scene: Any, entry: Shown) -> Cubes:
     chosen, motion = settings(), measured.motion_of(record_of(scene, entry))
-    options = colour_of(entry), threshold(), chosen.cosine
+    options = colour_of(entry), threshold(), chosen.cosine, chosen.limit
 
     def make() -> Cubes:
         poses = None if motion is None else motion.configurations[:, :3]

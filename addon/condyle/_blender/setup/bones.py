@@ -81,6 +81,8 @@ def clean(record: CondyleJoint, role: str, smooth: int, subdivide: int) -> Any:
     for slot in (each.bone(r) for each in records.in_scene(bpy.context.scene) for r in ROLES):
         if slot.object == original:
             slot.object = copy
+        for other in (each for each in slot.others if each.object == original):
+            other.object = copy
     if armatures.is_carried(original):
         armatures.free(original)
     original.hide_set(True)

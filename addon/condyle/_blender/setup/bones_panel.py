@@ -11,6 +11,7 @@ from ..host import base, fields, modes, widgets
 from ..joint import records, ui, view
 from ..joint.properties import ROLE_ITEMS, ROLES, CondyleJoint
 from . import bones
+from .tissue.panel import draw_segment
 
 
 class CONDYLE_OT_import_bone(ui.JointOperator, ImportHelper):  # type: ignore[misc]
@@ -104,6 +105,7 @@ class CONDYLE_PT_bones(ui.JointPanel):
                 row.operator("condyle.clean_bone").role = role
                 with suppress(CondyleError):
                     _draw_defects(context, box, bones.last_check(record, role))
+                    draw_segment(context, box, record, role)
         layout.operator("condyle.carry_joints", icon="GROUP_VERTEX")
 
 

@@ -29,6 +29,7 @@ from ..host import events, meshes, tasks
 from ..joint import armatures, frames, joints, pose, provenance, records
 from ..joint.frames import PlacedBone
 from ..joint.properties import ROLES, CondyleJoint
+from ..joint.tissue import segments
 
 # Where nothing can be fitted, the prism reaches this share of the patch's size from the present translation.
 _BOX = 0.1
@@ -224,7 +225,9 @@ def _anatomy(record: CondyleJoint, bone: PlacedBone, frame: Floats | None, depsg
     with suppress(CondyleError):
         earlier = bone.framing.rigid
     far = far_patches(record, bone.role) or _femoral_head(record, bone, depsgraph)
-    return Anatomy(bone.mesh, joints.patches_of(record, bone, depsgraph), far, frame, earlier)
+    patches = joints.patches_of(record, bone, depsgraph)
+    bearing = Bone(bone.mesh, patches, np.eye(4), segments.others_of(record, bone, depsgraph)).bearing
+    return Anatomy(bearing, patches, far, frame, earlier)
 
 
 def _femoral_head(record: CondyleJoint, bone: PlacedBone, depsgraph: Any) -> dict[str, Mesh]:

@@ -117,7 +117,8 @@ class CONDYLE_UL_joints(bpy.types.UIList):
             return
         row.alert = guides.fails(context.scene, state)
         if state.raw is None:
-            row.label(text="collides" if state.inspection else "…")
+            found = state.inspection
+            row.label(text="…" if found is None else "collides" if found.verdicts.collides[0] else "limited")
         else:
             row.label(text=f"raw {state.raw:.2f}" if state.score is None else f"{state.score:.1f}")
 

@@ -12,6 +12,7 @@ from ..._errors import CondyleError
 from ..host import base, fields, keys, meshes, modes
 from ..joint import armatures, joints, records, ui
 from ..joint.properties import ROLES, CondyleJoint
+from ..joint.tissue import segments
 from . import staging, strides
 from .writing import merging
 
@@ -51,7 +52,8 @@ def _parts(chosen: Sequence[CondyleJoint]) -> list[Any]:
     """With their parents, which carry some of the motion."""
     own, depsgraph = {obj for record in chosen for obj in joints.objects_of(record)}, meshes.current_depsgraph()
     found = [records.bone_object(record, role) for record in chosen for role in ROLES]
-    found += [obj for record in chosen for obj in strides.attached_to(record.proximal.object, own)]
+    found += [obj for record in chosen for obj in segments.attached_to(record.proximal.object, own)]
+    found += [obj for record in chosen for obj in segments.objects_in(record)]
     found += [obj for record in chosen for obj, *_ in strides.attachments(record, chosen, depsgraph)]
     found += [armature for record in chosen if (armature := strides.armature_of(record))]
     return [*found, *(parent for obj in found for parent in armatures.ancestors(obj))]

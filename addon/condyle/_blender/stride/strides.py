@@ -18,6 +18,7 @@ from ..host import fields, keys, meshes, skins
 from ..joint import frames, joints, pose, records
 from ..joint.frames import PlacedBone
 from ..joint.properties import ROLES, CondyleJoint
+from ..joint.tissue import segments
 from .settings import CondyleStride, CondyleStrideJoint
 
 # In degrees: poses that differ by less are one pose.
@@ -140,6 +141,12 @@ def read(
                         f"{skins.label(*slot.identity)} changes its shape or size on frame {time:g}; "
                         "a bone must not be scaled or stretched, so turn off any stretch of the rig"
                     )
+                for bone, own in ((proximal, link.joint.proximal), (distal, link.joint.distal)):
+                    if segments.others_of(record, bone, depsgraph) != own.others:
+                        raise CondyleError(
+                            f"on frame {time:g}, the bones of the {bone.role} segment of {link.joint.name} move apart; "
+                            "parent them to its first bone, or exclude them under Bones"
+                        )
             note(depsgraph, bones)
             roots.append([bones[index][0].placement for index in foot.roots])
             poses.append([pose.configuration_of(r, depsgraph, pair) for r, pair in zip(chosen, bones, strict=True)])
@@ -224,7 +231,7 @@ def attachments(record: CondyleJoint, chosen: Sequence[CondyleJoint], depsgraph:
     """What moves with a joint's distal bone, and is no bone or patch: each object, its mesh and that mesh's matrix."""
     own, (bone, group) = {obj for each in chosen for obj in joints.objects_of(each)}, record.distal.identity
     carrier = carrier_of(bone, group)
-    hanging = attached_to(bone, own, carrier if skins.armatures_of(bone) else None)
+    hanging = segments.attached_to(bone, own, carrier if skins.armatures_of(bone) else None)
     found = [(obj, meshes.read(obj, depsgraph).mesh, meshes.world_matrix(obj, depsgraph)) for obj in hanging]
     bones = [each.bone(role).identity for each in chosen for role in ROLES]
     for obj in depsgraph.scene.objects if carrier else ():
@@ -234,20 +241,6 @@ def attachments(record: CondyleJoint, chosen: Sequence[CondyleJoint], depsgraph:
                 mesh = skins.carried_by(obj, carrier, groups, depsgraph)
                 found.append((obj, mesh, skins.bone_world(obj, carrier.name, depsgraph)))
     return found
-
-
-def attached_to(bone: Any, own: set[Any], carrier: Any = None) -> list[Any]:
-    """The meshes that hang from this one, or from its pose bone, and are not among the joints' `own`.
-
-    `carrier` is the pose bone of a skinned mesh, whose children do not move with it.
-    """
-    waiting = [] if carrier else [obj for obj in bone.children if obj not in own]
-    if carrier or (bone.parent and bone.parent_type == "BONE"):
-        parent, name = (carrier.id_data, carrier.name) if carrier else (bone.parent, bone.parent_bone)
-        waiting += [o for o in parent.children if o.parent_type == "BONE" and o.parent_bone == name and o not in own]
-    for obj in waiting:
-        waiting += [child for child in obj.children if child not in own]
-    return [obj for obj in waiting if obj.type == "MESH" and obj.users_scene and not obj.hide_viewport]
 
 
 def _in_order(members: list[CondyleJoint]) -> list[CondyleJoint]:

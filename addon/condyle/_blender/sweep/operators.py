@@ -13,6 +13,7 @@ from .settings import CondyleSweepSettings
 _VARIATIONS = [
     ("prism", "Wider Prism", "Sweep again with two more steps at both ends of each translation, and compare"),
     ("formula", "Other Formula", "Sweep again with the paper's other formula, and compare"),
+    ("gap", "Looser Gap", "Sweep again with both limits of the gap loosened by a quarter, and compare"),
 ]
 
 

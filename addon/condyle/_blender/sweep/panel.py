@@ -73,6 +73,7 @@ class CONDYLE_PT_sensitivity(_Subpanel):
         column = layout.column(align=True)
         column.operator("condyle.sensitivity", text="Wider Prism").vary = "prism"
         column.operator("condyle.sensitivity", text="Other Formula").vary = "formula"
+        column.operator("condyle.sensitivity", text="Looser Gap").vary = "gap"
         settings = CondyleSweepSettings.of(context.scene)
         column = widgets.form(layout, settings, "first", "second")
         for index, each in enumerate(settings.more):

@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from ..._api.background import Comparing, Outcome, Searching, Sweeping, Varying
+from ..._api.sweeps import check_variation
 from ..._errors import CondyleError
 from ..._explore.analysis.diagnostics import calibration_after
 from ..._explore.result import Result
@@ -17,7 +18,7 @@ from ..results import pose_map
 from .settings import CondyleSweepSettings
 
 _PANEL = "sweep"
-_VARIATIONS = {None: "", "prism": ", wider prism", "formula": ", other formula"}
+_VARIATIONS = {None: "", "prism": ", wider prism", "formula": ", other formula", "gap": ", looser gap"}
 
 
 def listed() -> list[tasks.Task]:
@@ -29,6 +30,7 @@ def sweep_of(scene: Any, record: CondyleJoint, variation: str | None = None) -> 
     for obj in joints.objects_of(record):
         meshes.check_modifiers(obj)
     settings, joint = CondyleSweepSettings.of(scene), joints.joint_of(records.checked(record))
+    check_variation(joint, variation)
     return Sweeping(
         joint, settings.plan(), settings.engine, settings.worker_count(), settings.results_folder(), variation
     )

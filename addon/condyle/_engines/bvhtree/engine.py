@@ -45,8 +45,12 @@ class BVHTreeEngine(BaseEngine):
         found = np.full(len(turns), -1)
         for row, (turn, prism) in enumerate(zip(turns, prisms, strict=True)):
             placements = _placements(turn, self.joint.prism.translations @ prism.T)
-            allowed = (at for at in self._candidates(tissue, placements) if self._allowed(tissue, placements[[at]])[0])
-            found[row] = next(allowed, -1)
+            for at in self._candidates(tissue, placements)[::-1]:
+                if self._allowed(tissue, placement := placements[[at]])[0] and not (
+                    tissue.least and gap_broken(tissue, self._hit_sums(placement))[0][0]
+                ):
+                    found[row] = at
+                    break
         return found
 
     def _clear(self, placements: Floats) -> Flags:
@@ -58,12 +62,10 @@ class BVHTreeEngine(BaseEngine):
     def _hit_sums(self, placements: Floats) -> Floats:
         return np.reshape([_summed(self._cast(each)) for each in placements], (-1, len(self._pairs), len(HitSum)))
 
-    def _find_best(
-        self, tissue: Tissue, turns: Floats, prisms: Floats, prune: bool, winners: Ints, sums: Floats
-    ) -> None:
+    def _find_best(self, turns: Floats, prisms: Floats, prune: bool, winners: Ints, sums: Floats) -> None:
         for row, (turn, prism) in enumerate(zip(turns, prisms, strict=True)):
             placements = _placements(turn, self.joint.prism.translations @ prism.T)
-            found = self._best_pruned(tissue, placements) if prune else self._best_exhaustive(tissue, placements)
+            found = (self._best_pruned if prune else self._best_exhaustive)(self._tissue, placements)
             if found:
                 winners[row], sums[row] = found
 

@@ -14,7 +14,7 @@ from ..base import BaseEngine, rows_of_numbers
 from ..protocol import Inspection
 from ..tissue.limits import Tissue
 from .jit import compiling
-from .layout import Side, lay_out_body, lay_out_side
+from .layout import Body, Side, lay_out_body, lay_out_side
 from .scratch import make_scratch
 from .search import Choices, Guide, find_any, find_best, find_clear, find_hit_sums, find_lengths, find_wrapped
 
@@ -47,7 +47,7 @@ class CompiledEngine(BaseEngine):
             none = np.empty((0, 4, 4))
             turns = np.empty((0, 3, 3))
             self._clear(none)
-            self._find_best(self._tissue, turns, turns, False, np.full(0, -1), self._hit_sums(none))
+            self._find_best(turns, turns, False, np.full(0, -1), self._hit_sums(none))
             # These share most of their code with the search, so they cost little if they are compiled with it.
             self._wrapped(self._tissue, 0, none)
             self._find_any(self._tissue, turns, turns)
@@ -80,7 +80,7 @@ class CompiledEngine(BaseEngine):
             # The last bits of the prefilter's sums depend on where its walks start, so those must not be inherited.
             self._scratch.aim.recent[:] = 0
         turns = rotation_matrices(rotations), prism_matrices(rotations, turning=self.joint.turning)
-        self._find_best(self._tissue, *turns, True, winners, sums, guide)
+        self._find_best(*turns, True, winners, sums, guide)
         return self._winning(rotations, winners, sums), guide.sums / self._ray_counts[:, None]
 
     @cached_property
@@ -104,8 +104,8 @@ class CompiledEngine(BaseEngine):
         return lengths
 
     def _find_any(self, tissue: Tissue, turns: Floats, prisms: Floats) -> Ints:
-        found, joint = np.full(len(turns), -1), (*self._bodies, tissue, self._probes, self._translations)
-        find_any(*joint, self._by_vertex, turns, prisms, self._scratch, found)
+        found = np.full(len(turns), -1)
+        find_any(*self._laid_out(tissue, prune=True), turns, prisms, self._scratch, found)
         return found
 
     def _hit_sums(self, placements: Floats) -> Floats:
@@ -125,17 +125,14 @@ class CompiledEngine(BaseEngine):
         return lengths, sums
 
     def _find_best(
-        self,
-        tissue: Tissue,
-        turns: Floats,
-        prisms: Floats,
-        prune: bool,
-        winners: Ints,
-        sums: Floats,
-        guide: Guide = _UNGUIDED,
+        self, turns: Floats, prisms: Floats, prune: bool, winners: Ints, sums: Floats, guide: Guide = _UNGUIDED
     ) -> None:
         if prune:
             self.with_tables()
-        choices = Choices(self._by_vertex, self._reverse, self._alternative, bool(prune), tissue.least, tissue.most)
-        joint = *self._bodies, (self._sides[0], self._sides[-1]), tissue, self._probes, self._translations, choices
-        find_best(*joint, guide, turns, prisms, self._scratch, winners, sums)
+        find_best(*self._laid_out(self._tissue, prune=bool(prune)), guide, turns, prisms, self._scratch, winners, sums)
+
+    def _laid_out(
+        self, tissue: Tissue, *, prune: bool
+    ) -> tuple[Body, Body, tuple[Side, Side], Tissue, Floats, Floats, Choices]:
+        choices = Choices(self._by_vertex, self._reverse, self._alternative, prune, tissue.least, tissue.most)
+        return *self._bodies, (self._sides[0], self._sides[-1]), tissue, self._probes, self._translations, choices

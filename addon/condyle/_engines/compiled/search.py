@@ -90,28 +90,37 @@ def find_wrapped(tissue: Tissue, ligament: int, placements: Floats, scratch: Scr
 def find_any(
     fixed: Body,
     mobile: Body,
+    sides: tuple[Side, Side],
     tissue: Tissue,
     probes: Floats,
     translations: Floats,
-    by_vertex: bool,
+    choices: Choices,
     turns: Floats,
     prisms: Floats,
     scratch: Scratch,
     found: Ints,
 ) -> None:
-    """Finds a translation that the bones and the ligaments allow, at each rotation that has one."""
-    candidates = scratch.candidates
+    """Finds a translation that the bones, the ligaments and the least gap allow, at each rotation that has one.
+
+    The prism's corners go first, since some of them keep the bones well apart.
+    """
+    candidates, sums = scratch.candidates, scratch.candidates.sums[0]
     for rotation in range(len(turns)):
         turn = matrix(turns[rotation])
         list_all(translations, matrix(prisms[rotation]), candidates)
         count = drop_buried(fixed.field, probes, turn, candidates) if keep_in_reach(tissue, turn, candidates) else 0
         for candidate in range(count):
             candidates.progress[candidate] = PREFILTERED
-        for candidate in range(count):
-            if candidates.progress[candidate] != RULED_OUT and _allowed(
-                fixed, mobile, tissue, by_vertex, turn, candidate, count, scratch
-            ):
-                found[rotation] = candidates.translation[candidate]
+        if count and choices.least:
+            _aim(sides, choices.reverse, turn, scratch.aim)
+        for candidate in range(count - 1, -1, -1):
+            translation, buried = candidates.translation[candidate], candidates.progress[candidate] == RULED_OUT
+            if buried or not _allowed(fixed, mobile, tissue, choices.by_vertex, turn, candidate, count, scratch):
+                continue
+            if choices.least:
+                _cast_all(sides, choices.reverse, turn, row(candidates.offsets, translation), scratch, sums)
+            if not (choices.least and gap_fails(choices.least, math.inf, sums, 0, 0.0)):
+                found[rotation] = translation
                 break
 
 

@@ -37,10 +37,10 @@ def tissue_of(joint: Joint, fixed: Solid, mobile: Solid) -> Tissue:
     return Tissue(np.array(joint.attachments), lengths, wraps, *gap, *bones)
 
 
-def only(tissue: Tissue, ligaments: list[int], least: float = 0.0, most: float = math.inf) -> Tissue:
-    """The tissue with just these ligaments and this gap."""
+def only(tissue: Tissue, ligaments: list[int]) -> Tissue:
+    """The tissue with just these ligaments, and no limit on its gap."""
     ends, max_lengths, wraps = (each[ligaments] for each in tissue[:3])
-    return tissue._replace(ends=ends, max_lengths=max_lengths, wraps=wraps, least=least, most=most)
+    return tissue._replace(ends=ends, max_lengths=max_lengths, wraps=wraps, least=0.0, most=math.inf)
 
 
 def limits_gap(tissue: Tissue) -> bool:

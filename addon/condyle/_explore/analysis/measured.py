@@ -19,7 +19,8 @@ class Motion:
 
     configurations: (n, 6) fe, abad, lar, tx, ty, tz, with |abad| ≤ 90 and fe and lar continuous across ±180.
     scored: the frames tested against the bones; those without translations take the best of the prism.
-    interpenetrating: the scored frames that are not viable. They have no raw unless collision was ignored.
+    interpenetrating: the scored frames whose bones collide. They have no raw unless collision was ignored.
+    forbidden: likewise those that the soft tissue forbids; None if the joint has none.
     max_raw: the calibration that `score` is scaled to, or None if there is no current one.
     """
 
@@ -33,6 +34,7 @@ class Motion:
     fingerprint: str
     threshold: float
     on_map: Located | None = None
+    forbidden: Flags | None = None
 
     def __len__(self) -> int:
         return len(self.frames)

@@ -14,7 +14,7 @@ from .regions import Region, region_of
 
 @dataclass(frozen=True, eq=False)
 class Removal:
-    """The rows that one limit removes. Without a `limit`, those that only several together remove."""
+    """The rows that one limit removes. Without a `limit`, those that only the ligaments together remove."""
 
     limit: Limit | None
     rows: Flags
@@ -23,7 +23,7 @@ class Removal:
     @property
     def name(self) -> str:
         if self.limit is None:
-            return "Only several together"
+            return "Ligaments together"
         return self.limit.name.capitalize() if self.limit.kind in GAP_KINDS else self.limit.name
 
 

@@ -106,7 +106,7 @@ def _frame_moves(rigs: Sequence[Joint]) -> dict[str, dict[str, float]] | None:
     try:
         with _quietly():
             pairs = [(rig.proximal, rig.distal) for rig in rigs]
-            bones = [[Anatomy(bone.segment, bone.patches, earlier=bone.frame) for bone in pair] for pair in pairs]
+            bones = [[Anatomy(bone.bearing, bone.patches, earlier=bone.frame) for bone in pair] for pair in pairs]
             fits = [fit_frames(rigs[0].kind, rigs[0].side, proximal, distal) for proximal, distal in bones]
     except CondyleError:
         return None

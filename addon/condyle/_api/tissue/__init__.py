@@ -1,0 +1,1 @@
+"""Soft tissue, for buttons, commands and scripts."""

@@ -1,0 +1,1 @@
+"""The panels, operators and overlay of soft tissue and of other bones."""
