@@ -35,6 +35,19 @@ _INDEX = (
     '{"format": 1, "threshold": 95.0,\n"joints": [{"file": "1_a/joint.toml", "fingerprint": "ab",\n'
     '"motion": {}, "results": {"1_a/1_sweep.condyle": {"rows": 3}}}]}\n'
 )
+SOFT_TISSUE = """
+[gap]
+least = 0.5
+most = 3
+
+[[ligament]]
+name = "a"
+proximal = [-1, 0.5, 2]
+distal = [1, 0, 2]
+max_length = 7.5
+wrap = true
+"""
+LIGAMENTS = "name,a_x,a_y,a_z,b_x,b_y,b_z,slack_length,wrap\nMCL,-1,0,-8,1,0.5,-4,6.5,0\nLCL,-1,0,8,1,0,4,6,yes\n"
 _XMALAB = ["R11", "R12", "R13", "01", "R21", "R22", "R23", "02", "R31", "R32", "R33", "03", "TX", "TY", "TZ", "1"]
 
 
@@ -117,6 +130,8 @@ def clean_inputs():
         "sweep.partial": ((STORED / "unfinished_sweep.condyle.partial").read_bytes(), lambda p: Checkpoint(p).read()),
         "study.zip": (_archive(), _checked_archive),
         INDEX: (_INDEX, read_index),
+        "soft.toml": ((STORED / "planar" / "joint.toml").read_text() + SOFT_TISSUE, _joint),
+        "ligaments.csv": (LIGAMENTS, lambda path: condyle.add_ligaments(_slabs(), path, strain=20)),
         "poses.csv": (POSES, read_poses),
         "poses.xlsx": (_workbook(), read_poses),
         "maya.csv": ("knee_tx,knee_ty,knee_tz,knee_rx,knee_ry,knee_rz\n2,0,0.5,1,2,30.5\n2,0.25,0,1,2,31\n", _motion),

@@ -20,6 +20,7 @@ def write_joints(folder):
         condyle.sweep(folder / "joint.toml", folder / name, step=10, fe=(-30, 30), abad=(-20, 20), workers=1)
     for name in ("poses.csv", "measured.csv"):
         (folder / name).write_text(POSES)
+    (folder / "ligaments.csv").write_text(blocks("soft-tissue.md", "csv")[0])
     distal = np.array([np.eye(4)] * 3)
     distal[:, :3, :3], distal[:, 0, 3] = Rotation.from_euler("z", [[0], [2], [4]], degrees=True).as_matrix(), 2
     proximal = np.array([np.eye(4)] * 3)

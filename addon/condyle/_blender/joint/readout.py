@@ -24,6 +24,11 @@ def flags(state: JointState) -> list[str]:
     return ["outside the prism"] * state.outside_prism + calibration.get(state.calibration, []) * state.viable
 
 
+def failure(state: JointState) -> str:
+    """Why a pose is not viable, in one word."""
+    return "limited" if state.inspection and not state.inspection.verdicts.collides[0] else "collides"
+
+
 def causes(state: JointState) -> list[str]:
     """What forbids the pose, a line for each of the first few."""
     if state.inspection is None:

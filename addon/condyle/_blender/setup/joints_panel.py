@@ -10,7 +10,7 @@ from ..._files.joint_file import load_joint, save_joint
 from ..._joints.rays import DEFAULT_RAYS
 from ..._samples.joints import SAMPLES
 from ..host import base, events, fields, modes, widgets
-from ..joint import building, guides, importing, joints, live, records, ui, view
+from ..joint import building, guides, importing, joints, live, readout, records, ui, view
 from ..joint.properties import CondyleJoint
 from . import bones, reviews
 
@@ -117,8 +117,7 @@ class CONDYLE_UL_joints(bpy.types.UIList):
             return
         row.alert = guides.fails(context.scene, state)
         if state.raw is None:
-            found = state.inspection
-            row.label(text="…" if found is None else "collides" if found.verdicts.collides[0] else "limited")
+            row.label(text=readout.failure(state) if state.inspection else "…")
         else:
             row.label(text=f"raw {state.raw:.2f}" if state.score is None else f"{state.score:.1f}")
 

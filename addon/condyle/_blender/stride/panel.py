@@ -6,7 +6,7 @@ from typing import Any
 from ..._errors import CondyleError
 from ..._joints.pose import DEGREES_OF_FREEDOM
 from ..host import base, tasks, widgets
-from ..joint import guides, live, records, ui
+from ..joint import guides, live, readout, records, ui
 from ..joint.display import CondyleDisplay
 from ..joint.properties import CondyleJoint
 from . import checks, ghosts, repairs, strides
@@ -80,7 +80,7 @@ def _verdict(state: live.JointState, threshold: float) -> tuple[str, bool]:
     if state.inspection is None:
         return "…", False
     if not state.viable or state.outside_prism:
-        return "apart" if state.viable else "collides", True
+        return "apart" if state.viable else readout.failure(state), True
     if state.score is None:
         return f"raw {state.raw:.2f}", False
     if state.score < threshold:
