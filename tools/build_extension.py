@@ -180,12 +180,24 @@ def build(platform: str, python: str, output: Path, cache: Path = CACHE) -> Path
 
 
 def this_platform() -> str:
-    name = sysconfig.get_platform()
-    machine = "amd64" if name == "win-amd64" else name if os.name == "nt" else os.uname().machine
+    return platform_of(sys.platform, sysconfig.get_platform() if os.name == "nt" else os.uname().machine)
+
+
+def platform_of(system: str, machine: str) -> str:
     for key, platform in PLATFORMS.items():
-        if (platform.sys_platform, platform.machine.lower()) == (sys.platform, machine):
+        if (platform.sys_platform, platform.machine.lower()) == (system, machine.removeprefix("win-")):
             return key
-    raise BuildError(f"no extension can be built for {name}; give --platform")
+    raise BuildError(f"no extension can be built for {machine}; the platforms are {', '.join(PLATFORMS)}")
+
+
+def targets(platform: str, python: str | None) -> list[tuple[str, str]]:
+    """By default this Python, if a release from blender.org has it; else each that those have."""
+    released, own = [each for each in RELEASED if each[0] == platform], (platform, sysconfig.get_python_version())
+    if python:
+        return [(platform, python)]
+    if not released and own[1] not in NUMPY:
+        raise BuildError(f"no Blender is known with Python {own[1]}; give --python")
+    return [own] if own in released or not released else released
 
 
 def main() -> None:
@@ -193,16 +205,13 @@ def main() -> None:
     parser.add_argument("--output", type=Path, default=ROOT / "dist", metavar="DIR", help="default: dist")
     parser.add_argument("--all", action="store_true", help="build for every Blender of blender.org")
     parser.add_argument("--platform", choices=PLATFORMS, help="default: this one")
-    parser.add_argument("--python", choices=NUMPY, help="the version of Python in Blender; default: this one")
+    parser.add_argument("--python", choices=NUMPY, help="the version of Python in Blender; default: blender.org's")
     parser.add_argument("--cache", type=Path, default=CACHE, metavar="DIR", help=f"for wheels; default: {CACHE}")
     args = parser.parse_args()
     if args.all and (args.platform or args.python):
         parser.error("--all goes with neither --platform nor --python")
-    python = args.python or sysconfig.get_python_version()
-    if python not in NUMPY and not args.all:
-        parser.error(f"no Blender is known with Python {python}; give --python")
     try:
-        for target in RELEASED if args.all else [(args.platform or this_platform(), python)]:
+        for target in RELEASED if args.all else targets(args.platform or this_platform(), args.python):
             print(build(*target, args.output, args.cache), flush=True)
     except (BuildError, OSError) as error:
         sys.exit(f"build_extension: {error}")

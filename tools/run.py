@@ -1,9 +1,11 @@
-"""Sets Condyle up in .venv beside this folder, then runs its demo or its tests. It needs only Python.
+"""Installs Condyle in Blender, or sets it up in .venv for its demo or its tests. It needs only Python.
 
+python3 tools/run.py install [PATH OF BLENDER]
 python3 tools/run.py demo [ARGUMENTS OF condyle demo]
 python3 tools/run.py test [ARGUMENTS OF pytest]
 python3 tools/run.py benchmark [ARGUMENTS OF tools/benchmark.py]
 python3 tools/run.py lint
+python3 tools/run.py release [--output DIR]
 """
 
 import hashlib
@@ -21,6 +23,8 @@ TASKS = {
     "benchmark": (".venv", "[benchmark,blender]"),
     "lint": (".venv-lint", "[lint,cluster]"),
 }
+# These need no environment.
+SCRIPTS = {"install": "install_extension.py", "release": "build_release.py"}
 
 
 def prepared(task: str) -> Path:
@@ -41,9 +45,11 @@ def prepared(task: str) -> Path:
 def main() -> int:
     if sys.version_info < (3, 11):  # noqa: UP036 (this runs before pip can say so)
         sys.exit("Condyle needs Python 3.11 or later")
-    if len(sys.argv) < 2 or sys.argv[1] not in TASKS:
+    if len(sys.argv) < 2 or sys.argv[1] not in (*TASKS, *SCRIPTS):
         sys.exit(__doc__)
     task, *arguments = sys.argv[1:]
+    if task in SCRIPTS:
+        return subprocess.call([sys.executable, ROOT / "tools" / SCRIPTS[task], *arguments])
     try:
         programs = prepared(task)
     except subprocess.CalledProcessError:

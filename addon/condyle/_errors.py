@@ -1,6 +1,7 @@
 """The one error and the one warning that users see, and how a terminal is told of them."""
 
 import io
+import platform
 import sys
 import warnings
 from collections.abc import Callable, Collection, Iterator
@@ -27,6 +28,16 @@ def collecting() -> Iterator[list[str]]:
         warnings.simplefilter("always", CondyleWarning)
         yield messages
     messages += dict.fromkeys(str(each.message) for each in caught if each.category is CondyleWarning)
+
+
+def wheel_advice() -> str:
+    """How to get Blender's `bpy` module into this Python. The wheels are those that pyproject.toml lists."""
+    python, system = "{}.{}".format(*sys.version_info), (sys.platform, platform.machine())
+    if system == ("linux", "aarch64") or (system == ("darwin", "x86_64") and python != "3.11"):
+        return "use another machine, as Condyle's `blender` extra has no wheel for this processor and Python"
+    if python not in ("3.11", "3.13"):
+        return f"use Python 3.11 or 3.13, as Condyle's `blender` extra has no wheel for {python}"
+    return "install Condyle's `blender` extra"
 
 
 def check_choice(name: str, value: object, allowed: Collection[str]) -> None:

@@ -155,7 +155,8 @@ def test_exports_have_each_tools_layout_and_read_back(toe, tmp_path, kind):
         measured = condyle.motion(joint, tmp_path / "in.csv", output=tmp_path / "out.csv", layout=layout)
         lines = (tmp_path / "out.csv").read_text().splitlines()
         assert (lines[0], [float(cell) for cell in lines[1].split(",")]) == (header, pytest.approx(row))
-        assert read(joint, tmp_path / "out.csv").configurations == pytest.approx(measured.configurations)
+        again = read(joint, tmp_path / "out.csv", translation_axes="turning" if layout == "romfinder" else None)
+        assert again.configurations == pytest.approx(measured.configurations)
 
 
 def test_interpenetration_is_flagged_and_scored_on_request(toe, tmp_path):

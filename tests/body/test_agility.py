@@ -118,10 +118,11 @@ def test_adding_a_body_leaves_notes_that_look_like_numbers_alone(cli, slices, ta
     assert path.read_text("utf-8").splitlines()[1].startswith('A,"12,30",-1.5,1.125,900')
 
 
-def test_adding_a_body_turns_a_table_of_decimal_commas_into_points(cli, slices, table):
+def test_adding_a_body_follows_a_table_of_decimal_commas(cli, slices, table):
     path = table("taxon,FAD,body_mass,body_inertia", 'A,"66,125","10,5",900')
     assert cli("mass", slices, "--add-to", path, "--taxon", "B").returncode == 0
-    assert path.read_text("utf-8").splitlines()[1].startswith("A,66.125,10.5,900")
+    _, old, new = csv.reader(path.read_text("utf-8").splitlines())
+    assert old[:4] == ["A", "66,125", "10,5", "900"] and "," in new[2] and "." not in "".join(new[:4])
 
 
 def test_a_row_of_totals_is_pointed_out(tmp_path):

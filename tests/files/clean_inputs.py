@@ -29,6 +29,7 @@ from shapes import slabs
 STORED = Path(__file__).parents[1] / "release" / "stored" / "5e6f315"
 BY_VTK = Path(__file__).parent / "meshes" / "written_by_vtk"
 POSES = "frame,fe (deg),abad,lar,tx,ty,tz\n1,10.5,0,-2,2,0,0.25\n2,20,1,3e-1,2.5,0.5,0\n"
+OPENSIM = "Coordinates\nversion=1\nnRows=2\ninDegrees=no\nendheader\ntime\t"
 NEWICK = "((a:1,'b b':1.5)[note]:2,(c:2,d_d:0.5):1e-1);\n"
 NEXUS = "#NEXUS\nbegin trees;\ntranslate 1 a, 2 b, 3 c;\ntree one = [&R] ((1:1,2:1):2,3:3);\nend;\n"
 _INDEX = (
@@ -55,6 +56,12 @@ def _xmalab():
     header = ",".join(f"{body}_{name}" for body in ("femur", "tibia") for name in _XMALAB)
     rows = [f"1,0,0,0,0,1,0,0,0,0,1,0,0,0,0,1,0.8,0.6,0,0,-0.6,0.8,0,0,0,0,1,0,{x},0.5,0,1" for x in (2, 2.25)]
     return "\n".join([header, *rows]) + "\n"
+
+
+def _opensim():
+    header = [f"{body}_T{row}{column}" for body in ("femur", "tibia") for row in "1234" for column in "1234"]
+    rows = [f"{time},1,0,0,0,0,1,0,0,0,0,1,0,0,0,0,1,0.8,-0.6,0,0.002,0.6,0.8,0,0,0,0,1,0,0,0,0,1" for time in (0, 1)]
+    return "\n".join([",".join(header), *rows, ""]).replace(",", "\t")
 
 
 def _workbook():
@@ -137,6 +144,9 @@ def clean_inputs():
         "maya.csv": ("knee_tx,knee_ty,knee_tz,knee_rx,knee_ry,knee_rz\n2,0,0.5,1,2,30.5\n2,0.25,0,1,2,31\n", _motion),
         "xmalab.csv": (_xmalab(), _motion),
         "autoscoper.tra": (f"{identity},0.8,-0.6,0,2,0.6,0.8,0,0.5,0,0,1,0,0,0,0,1\n" * 2, _motion),
+        "xyzypr.tra": ("0,0,0,0,0,0,2,0.5,0,30,-1.5,2\n0,0,0,0,0,0,2.25,0.5,0,31,-1.5,2\n", _motion),
+        "angles.mot": (OPENSIM + "fe\tabad\tlar\n0\t0.5\t0\t-0.1\n0.01\t0.6\t0.05\t0\n", _motion),
+        "bodies.sto": (OPENSIM + _opensim(), _motion),
         "tracks.csv": ("frame,III_x,III_y,III_z\n1,0,1.5,2\n2,1,1.5,2.25\n", lambda p: read_point_tracks(p, "mm")),
         "slices.csv": ("x,half_width,half_height,density\n0,0.1,0.2,950\n1.5,0.3,0.4,950\n3,0.1,0.1,1000\n", _body),
         "outlines.csv": ("contour,x,y\n" + "".join(f"{k},{p}\n" for k in outlines for p in outlines[k]), _body),

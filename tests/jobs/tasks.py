@@ -1,6 +1,7 @@
 """Tasks for the pools' tests to run in workers."""
 
 import os
+import signal
 import sys
 import time
 
@@ -16,6 +17,13 @@ def die_once(mark, engine):
     if not mark.exists():
         mark.touch()
         die(engine)
+    return "lived"
+
+
+def stop_once(mark, engine):
+    if not mark.exists():
+        mark.touch()
+        os.kill(os.getpid(), signal.SIGSTOP)
     return "lived"
 
 

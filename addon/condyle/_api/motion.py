@@ -1,18 +1,20 @@
 """Measured motion: reading it, scoring it and writing it."""
 
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from .._arrays import Flags, Floats
-from .._errors import CondyleError, warn
+from .._errors import CondyleError, check_choice, warn
 from .._explore.analysis.measured import Motion, tidied
 from .._explore.analysis.regions import check_threshold
 from .._explore.lookup import locate
 from .._explore.result import HIGH_SCORE, Result
 from .._files.atomic import check_outputs, check_writable
 from .._files.motion.pose_export import check_layout, write_maya, write_romfinder
+from .._files.motion.poses import AXES
 from .._files.motion.recordings import read_motion
 from .._files.tables.table import write_table
 from .._jobs.progress import Showing
@@ -40,6 +42,8 @@ def motion(
     layout: str = "condyle",
     workers: int | None = None,
     progress: Showing = False,
+    translation_axes: str | None = None,
+    columns: Mapping[str, str] | None = None,
 ) -> Motion:
     """The poses of a joint in a recording, from the matrices of its two bones or from a table of angles.
 
@@ -49,6 +53,8 @@ def motion(
     result: a sweep of this joint, to find the poses on its map.
     output: a CSV file to write, in the `layout` "condyle", "maya" or "romfinder".
     workers, progress: as for `score`.
+    translation_axes: "fixed", "turning" or "mobile": what a table's translations run along, if not its layout's own.
+    columns: the headings of fe and the others in a table that has its own, such as {"fe": "-knee_angle_r"}.
     """
     check_layout(layout)
     check_threshold(threshold)
@@ -59,7 +65,10 @@ def motion(
     if engine is None and ignore_collision:
         raise CondyleError("collision can be ignored only when the frames are scored")
     paths = [Path(path) for path in (file, distal_file) if path is not None]
-    poses = read_motion(joint, paths, proximal=proximal, distal=distal, name=name, unit=unit, frames=frames)
+    if translation_axes is not None:
+        check_choice("translation_axes", translation_axes, AXES)
+    reading: dict[str, Any] = {"unit": unit, "frames": frames, "axes": translation_axes, "columns": columns}
+    poses = read_motion(joint, paths, proximal=proximal, distal=distal, name=name, **reading)
     configurations = tidied(poses.configurations, turning=joint.turning)
     result = None if result is None else result_from(result)
     max_raw = _calibration(joint, result)
@@ -89,6 +98,13 @@ def motion(
     if output is not None:
         write_motion(Path(output), measured, joint, layout)
     return measured
+
+
+def columns_from(pairs: Sequence[str]) -> dict[str, str] | None:
+    """The `columns` that a user types as `fe=-knee_angle_r`, a word for each."""
+    if unpaired := [pair for pair in pairs if "=" not in pair]:
+        raise CondyleError(f"name a column as in fe=knee_angle_r, not {unpaired[0]!r}")
+    return {label.lower(): heading for label, _, heading in (pair.partition("=") for pair in pairs)} or None
 
 
 def _calibration(joint: Joint, result: Result | None) -> float | None:

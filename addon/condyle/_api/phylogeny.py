@@ -22,6 +22,8 @@ from .bodies import agility_rows
 from .inputs import File
 
 _FEWEST_TAXA = 3
+# After our own come the Paleobiology Database's headings, for occurrences and for taxa.
+_FIRST, _LAST = ("FAD", "max_ma", "firstapp_max_ma"), ("LAD", "min_ma", "lastapp_min_ma")
 
 
 def pgls(
@@ -71,14 +73,22 @@ def load_tree(
         return tree
     if root_length is None:
         raise CondyleError("dating the tree needs a root length: how many Myr the root is older than the oldest taxon")
-    table = read_table(ages, expect=(*specimens.NAME_COLUMNS, "FAD", "LAD"))
+    table = read_table(ages, expect=(*specimens.NAME_COLUMNS, *_FIRST, *_LAST))
     names = specimens.names_in(table)
     # A table of ages may well cover more taxa than one tree.
     tips = {taxa.key(name) for name in tree.names}
     known = [name for name in names if taxa.key(name) in tips]
-    tree, rows = _matched(tree, names if len(known) < len(tips) else known, names, str(table.path), drop)
-    first = table.numbers("FAD", unit="Ma", missing=True)[rows]
-    return dated(tree, first, root_length, table.numbers("LAD", unit="Ma", missing=True)[rows] if to_last else None)
+    first, last = _ages(table, _FIRST), _ages(table, _LAST) if to_last else None
+    gaps = np.isnan(first if last is None else first + last) & np.isin(names, known)
+    if gaps.any():
+        _refuse_or_drop(f"{table.path}: no age is given for {taxa.listed(np.array(names)[gaps].tolist())}", drop)
+    tree, rows = _matched(tree, names if len(known) < len(tips) else known, names, str(table.path), drop, gaps.tolist())
+    return dated(tree, first[rows], root_length, None if last is None else last[rows])
+
+
+def _ages(table: Table, headings: Sequence[str]) -> Floats:
+    place = table.find(*headings)
+    return table.numbers(headings[0] if place is None else place, unit="Ma", missing=True)
 
 
 def compare(

@@ -1,7 +1,6 @@
 """`condyle.rig`: from raw scans to joint files. The Rig Bones button takes its parts from here too."""
 
 import os
-import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from itertools import count
@@ -14,6 +13,7 @@ from .._errors import CondyleError, warn
 from .._files.atomic import check_folder, check_outputs
 from .._files.joint_file import load_joint, save_joint
 from .._files.meshes.mesh_file import read_mesh
+from .._files.names import file_stem
 from .._files.tables.units import canonical
 from .._geometry.cleanup import DEFAULT_SMOOTH
 from .._joints.joint import Joint
@@ -132,7 +132,7 @@ def _written(
         return Rig(result.name, None, None, None, (Caution("failed", result.message),))
     if output is None:
         return Rig(result.name, result.joint, None, result.best_raw, result.cautions)
-    stem = re.sub(r"[^\w.+-]", "_", result.name).strip(".")[:100] or "joint"
+    stem = file_stem(result.name)
     wanted = Path(output) / stem / "joint.toml"
     for number in count(1):
         path = wanted if number == 1 else Path(output) / f"{stem}_{number}" / "joint.toml"

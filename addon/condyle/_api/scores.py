@@ -65,11 +65,13 @@ def _reasons(joint: Joint, rows: Floats, scores: Scores, found: Flags) -> list[s
     return reasons
 
 
-def score_table(joint: Joint, table: Path, output: Path, *, engine: str, ignore_collision: bool, **how: Any) -> Scores:
+def score_table(
+    joint: Joint, table: Path, output: Path, *, engine: str, ignore_collision: bool, axes: str | None = None, **how: Any
+) -> Scores:
     """Score the poses of a table, and write them with their scores as CSV. `how` is `workers` and `progress`."""
     check_outputs([output], [table, *joint.sources])
     check_writable(output)
-    poses = read_poses(table, unit=joint.unit, turning=joint.turning, any_frames=True)
+    poses = read_poses(table, unit=joint.unit, turning=joint.turning, any_frames=True, axes=axes)
     if poses.given < 3:
         raise CondyleError(f"{table} has no columns `abad` and `lar`; `condyle report` takes flexion alone")
     rows = pose_rows(poses.configurations)

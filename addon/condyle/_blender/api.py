@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from .._errors import CondyleError
+from .._errors import CondyleError, wheel_advice
 from . import register
 
 if TYPE_CHECKING:
@@ -92,7 +92,7 @@ def _scene(function: str) -> Any:
     try:
         import bpy
     except ImportError as error:
-        raise CondyleError(f"{function} needs Blender, or the bpy wheel of Condyle's `blender` extra") from error
+        raise CondyleError(f"{function} needs Blender: run it there, or {wheel_advice()}") from error
     from .host import file_state
 
     if not hasattr(bpy.types.Object, "condyle_joint"):

@@ -12,7 +12,7 @@ from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
-from .._errors import CondyleError, say, warn
+from .._errors import CondyleError, say, warn, wheel_advice
 
 # .blend1 and so on are Blender's backups.
 _BLEND = re.compile(r"\.blend\d*$", re.IGNORECASE)
@@ -67,8 +67,8 @@ def opened_blend(path: Path) -> Iterator[None]:
         raise CondyleError(f"cannot read {path}: no such file")
     if not has_blender():
         raise CondyleError(
-            f"reading {path} needs Blender: run `blender -c condyle ...`, install Condyle's `blender` extra, "
-            "or export a joint file from Blender"
+            f"reading {path} needs Blender: run `blender -c condyle ...`, export a joint file from Blender, "
+            f"or {wheel_advice()}"
         )
     import bpy
 

@@ -12,7 +12,7 @@ from typing import NoReturn
 
 from .._errors import CondyleError, CondyleWarning, say
 from .._version import VERSION
-from . import commands
+from . import commands, shell
 
 _INTERRUPTED = 130
 
@@ -42,8 +42,9 @@ def main(argv: Sequence[str] | None = None) -> int:
     if argv is None:
         argv = sys.argv[1:]
         _collect_seldom()
+    shell.print_any_character()
     try:
-        args = build_parser(*argv[:1]).parse_args(argv)
+        args = build_parser(*argv[:1]).parse_args(shell.expanded(argv))
     except SystemExit as stop:
         return int(stop.code or 0)
     try:

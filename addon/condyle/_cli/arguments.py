@@ -29,6 +29,14 @@ def add_workers(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--quiet", action="store_true", help="show no progress")
 
 
+def add_axes(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--translation-axes",
+        choices=("fixed", "turning", "mobile"),
+        help="what the table's translations run along; BlenderROMFinder's ISB and Simplified modes are mobile",
+    )
+
+
 def add_engine(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--engine", choices=("compiled", "bvhtree"), default="compiled", help="default: compiled")
 

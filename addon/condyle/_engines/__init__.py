@@ -2,7 +2,7 @@
 
 from typing import TYPE_CHECKING, cast
 
-from .._errors import CondyleError, check_choice
+from .._errors import CondyleError, check_choice, wheel_advice
 from .._joints.joint import Joint
 from .protocol import Engine
 
@@ -24,7 +24,7 @@ def create_engine(joint: Joint, name: str) -> Engine:
 
         return BVHTreeEngine(joint)
     except ImportError as error:
-        needs = "Numba" if name == "compiled" else "Blender, or the bpy wheel of Condyle's `blender` extra"
+        needs = "Numba" if name == "compiled" else f"Blender: run it there, or {wheel_advice()}"
         raise CondyleError(f"the {name} engine needs {needs} ({error})") from error
 
 

@@ -253,8 +253,10 @@ def _best(result: Result) -> list[str]:
     if result.best is None:
         return []
     row, units = result.best, ["°"] * 3 + [f" {result.unit}"] * 3
-    values = zip(DEGREES_OF_FREEDOM, result.configurations[row], units, strict=True)
-    texts = [f"{name} {round(value, 3) + 0:g}{unit}".replace(" -", " −") for name, value, unit in values]
+    # Translations get five digits of the prism's size, in whatever unit, so that a rounding error shows as 0.
+    places = [3] * 3 + [4 - int(np.floor(np.log10(np.abs(result.prism.bounds).max() or 1)))] * 3
+    values = zip(DEGREES_OF_FREEDOM, result.configurations[row], places, units, strict=True)
+    texts = [f"{name} {round(value, n) + 0:g}{unit}".replace(" -", " −") for name, value, n, unit in values]
     rows = {"Rotation": ", ".join(texts[:3]), "Translation": ", ".join(texts[3:])}
     rows |= {"Raw score": f"{result.raw[row]:.5f} of 5", "Score": f"{result.score[row]:.1f}"}
     for name, value in zip(SUBSCORES, result.subscores[row], strict=True):

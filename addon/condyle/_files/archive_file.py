@@ -19,6 +19,7 @@ from .._limits import MAX_ARCHIVE_BYTES, MAX_ARCHIVE_FILES, MAX_INDEX_BYTES
 from .._version import VERSION
 from .atomic import replacing, write_bytes
 from .inputs import check_size, opened, read_bytes, unpacked_size
+from .names import not_reserved
 
 FORMAT = 1
 CHECKSUMS, INDEX = "SHA256SUMS", "archive.json"
@@ -39,7 +40,7 @@ class JointEntry:
 
 
 def safe_name(text: str, otherwise: str) -> str:
-    return re.sub(r"[^\w-]+", "_", text, flags=re.ASCII).strip("_-")[:60] or otherwise
+    return not_reserved(re.sub(r"[^\w-]+", "_", text, flags=re.ASCII).strip("_-")[:60] or otherwise)
 
 
 def write_index(folder: Path, threshold: float, joints: list[JointEntry]) -> None:

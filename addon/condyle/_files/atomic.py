@@ -3,6 +3,7 @@
 import os
 import secrets
 import shutil
+import sys
 import tempfile
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
@@ -10,6 +11,8 @@ from pathlib import Path
 from typing import BinaryIO
 
 from .._errors import CondyleError
+
+_MOST_LINKS = 40
 
 
 def check_outputs(outputs: Iterable[object], inputs: Iterable[object] = ()) -> None:
@@ -21,7 +24,7 @@ def check_outputs(outputs: Iterable[object], inputs: Iterable[object] = ()) -> N
     for output in _paths(outputs):
         if output.is_dir():
             raise CondyleError(f"{output} is a folder; give a file name")
-        if _is_stream(output):
+        if is_stream(output):
             continue
         identity = _identity(output)
         if identity in read and output.exists():
@@ -33,7 +36,7 @@ def check_outputs(outputs: Iterable[object], inputs: Iterable[object] = ()) -> N
 
 def check_writable(output: Path) -> None:
     """Refuse, before any long work, an output whose folder takes no new file."""
-    if not _is_stream(output):
+    if not is_stream(output):
         folder = next(each for each in Path(os.path.realpath(output)).parents if each.exists())
         try:
             tempfile.TemporaryFile(dir=folder).close()
@@ -60,17 +63,32 @@ def _identity(path: Path) -> object:
     return os.path.normcase(os.path.realpath(path))
 
 
-def _is_stream(path: Path) -> bool:
+def is_stream(path: Path) -> bool:
     """Tell whether the path is a pipe or /dev/stdout, which must be written to and never renamed over."""
-    return path.exists() and not path.is_file()
+    return _descriptor(path) is not None or (path.exists() and not path.is_file())
+
+
+def _descriptor(path: Path) -> int | None:
+    """Return the number of the open file that a path such as /dev/stdout stands for, wherever that leads."""
+    folders = {os.path.realpath(each) for each in ("/dev/fd", "/proc/self/fd")}
+    for _ in range(_MOST_LINKS):
+        if path.name.isdecimal() and os.path.realpath(path.parent) in folders:
+            return int(path.name)
+        if not path.is_symlink():
+            break
+        path = path.parent / path.readlink()
+    return None
 
 
 @contextmanager
 def replacing(path: Path) -> Iterator[BinaryIO]:
     """Give a stream that replaces `path` if the block ends without an error. Missing folders are made."""
     try:
-        if _is_stream(path):
-            with path.open("wb") as stream:
+        if is_stream(path):
+            # Opening it afresh would empty a file that the shell is appending to.
+            number = _descriptor(path)
+            sys.stdout.flush()
+            with path.open("wb") if number is None else os.fdopen(os.dup(number), "wb") as stream:
                 yield stream
             return
         target = Path(os.path.realpath(path))

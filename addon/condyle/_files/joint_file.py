@@ -191,7 +191,15 @@ def _as_toml(text: str, backslash: str = "/") -> str:
     # Lines copied from a web page have spaces that do not break.
     text = re.sub(r"""(?m)^[^"'\n]*""", lambda start: start[0].replace("\xa0", " "), text)
     # In quotes, TOML would read the Windows path "scans\\tibia.ply" as holding a tab.
-    return _QUOTED_PATH.sub(lambda line: _BACKSLASH.sub(lambda mark: mark[1] or backslash, line[0]), text)
+    return _QUOTED_PATH.sub(
+        lambda line: re.sub(r'"[^"]*"?', lambda path: _unescaped(path[0], backslash), line[0]), text
+    )
+
+
+def _unescaped(path: str, backslash: str) -> str:
+    """Of a path in its quotes. Where backslashes are bare, two at the start name a network's machine."""
+    mended = _BACKSLASH.sub(lambda mark: mark[1] or backslash, path)
+    return mended.replace('"\\\\', '"' + 2 * backslash, 1) if mended != path else path
 
 
 def _parse(text: str, path: Path) -> dict[str, Any]:

@@ -3,7 +3,6 @@
 import json
 import math
 import os
-import re
 import tokenize
 import zipfile
 import zlib
@@ -26,6 +25,7 @@ from .._joints.tissue import Limit
 from .._limits import MAX_RESULT_BYTES
 from .atomic import replacing
 from .inputs import check_size, unpacked_size
+from .names import file_stem
 
 # Format 2 is for what an older release would misread: `rays`, `limits`, a knee's turning prism and guided refinement.
 FORMAT = 2
@@ -91,7 +91,7 @@ def load_result(path: str | os.PathLike[str]) -> Result:
 
 def result_name(joint_name: str) -> str:
     """Return a file name for this joint's result that is safe on every system."""
-    return (re.sub(r"[^\w.+-]+", "_", joint_name).strip(".")[:60] or "joint") + SUFFIX
+    return file_stem(joint_name) + SUFFIX
 
 
 def checkpoint_path(path: Path) -> Path:

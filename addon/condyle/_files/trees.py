@@ -8,14 +8,13 @@ from typing import Any
 
 import numpy as np
 
-from .._errors import CondyleError, CondyleWarning
+from .._errors import CondyleError, CondyleWarning, naming
 from .._limits import MAX_FILE_TIPS, MAX_LEVELS, MAX_TREE_BYTES
 from .._phylo.taxa import indices
 from .._phylo.tree import Tree
 from .atomic import write_bytes
 from .inputs import decoded, read_bytes
-
-_QUOTED_OR_COMMENT = re.compile(r"'[^']*'|\[[^\]]*\]")
+from .nexus import Written, commands, nexus_trees, tidied, unquoted
 
 
 def read_tree(path: Path, number: int | None = None) -> Tree:
@@ -25,22 +24,24 @@ def read_tree(path: Path, number: int | None = None) -> Tree:
     text = found[0].strip()
     if not text:
         raise CondyleError(f"{path} is empty")
-    trees = _parse(path, text)
+    schema, trees = _written(path, text)
     if not trees:
         raise CondyleError(f"{path} holds no tree")
     if number is None and len(trees) > 1:
         warnings.warn(f"{path} holds {len(trees)} trees; the first is used", CondyleWarning, stacklevel=2)
     if number is not None and not 1 <= number <= len(trees):
         raise CondyleError(f"{path} has no tree number {number}: it holds {len(trees)}")
-    chosen = trees[(number or 1) - 1]
+    newick, names = trees[(number or 1) - 1]
+    chosen = _parse(path, schema, newick)
     if chosen.is_rooted is False:
         warnings.warn(f"{path} marks its tree as unrooted; it is taken as rooted where written", CondyleWarning, 2)
     nodes = list(chosen.preorder_node_iter())
     index = {id(node): place for place, node in enumerate(nodes)}
+    labels = ((node, node.label or "") for node in nodes)
     tree = Tree(
         np.array([index.get(id(node.parent_node), -1) for node in nodes]),
         np.array([np.nan if node.edge.length is None else node.edge.length for node in nodes]),
-        tuple((node.taxon.label if node.taxon else node.label) or "" for node in nodes),
+        tuple(label if node.num_child_nodes() else names.get(label.lower(), label) for node, label in labels),
     )
     indices(tree.names, str(path))
     return tree
@@ -74,33 +75,41 @@ def _node_text(tree: Tree, node: int) -> str:
     return label if np.isnan(length) else f"{label}:{length!r}"
 
 
-def _parse(path: Path, text: str) -> list[Any]:
-    import dendropy
-
-    text = text.replace("\r\n", "\n").replace("\r", "\n")
-    bare = _QUOTED_OR_COMMENT.sub("", text).strip()
-    schema = "nexus" if bare[:6].upper() == "#NEXUS" else "newick"
-    if schema == "newick" and not bare.startswith("("):
+def _written(path: Path, text: str) -> tuple[str, list[Written]]:
+    """Return the file's format and its trees."""
+    text = tidied(text.replace("\r\n", "\n").replace("\r", "\n"))
+    bare = unquoted(text)
+    if bare[:6].upper() != "#NEXUS" and not bare.startswith("("):
         raise CondyleError(f"{path} is not a Newick or Nexus tree: it starts with neither ( nor #NEXUS")
     if bare.count(",") >= MAX_FILE_TIPS:
         raise CondyleError(f"the trees in {path} have more than the limit of {MAX_FILE_TIPS:,} tips; keep fewer trees")
-    marks = np.frombuffer(re.sub("[^()]+", "", bare).encode(), dtype=np.uint8)
+    schema = "Newick" if bare.startswith("(") else "Nexus"
+    with naming(f"{path} cannot be read as {schema}"):
+        trees = list(nexus_trees(text)) if schema == "Nexus" else [Written(each, {}) for each in commands(text)]
+        for bare in (unquoted(tree.newick) for tree in trees):
+            if bare.count("(") != bare.count(")") or "(" not in bare:
+                raise CondyleError(f"a tree is cut off or damaged: it has {bare.count('(')} ( and {bare.count(')')} )")
+    return schema, trees
+
+
+def _parse(path: Path, schema: str, newick: str) -> Any:
+    import dendropy
+
+    marks = np.frombuffer(re.sub("[^()]+", "", unquoted(newick)).encode(), dtype=np.uint8)
     levels = int(np.cumsum(np.where(marks == ord("("), np.int8(1), np.int8(-1)), dtype=np.int32).max(initial=0))
     if levels > MAX_LEVELS:
         raise CondyleError(f"{path} is nested {levels:,} levels deep, and the limit is {MAX_LEVELS:,}")
-    if schema == "newick" and bare.count("(") != bare.count(")"):
-        raise CondyleError(f"{path} is cut off or damaged: it has {bare.count('(')} ( and {bare.count(')')} )")
-    # Plain labels let a repeated name reach our own message; Nexus needs taxa for its Translate table.
-    options = {"suppress_leaf_node_taxa": True, "terminating_semicolon_required": False} if schema == "newick" else {}
     limit = sys.getrecursionlimit()
     # DendroPy's reader recurses once a level, in Python frames, which do not use the C stack.
     sys.setrecursionlimit(limit + 2 * levels)
     try:
-        return list(dendropy.TreeList.get(data=text, schema=schema, preserve_underscores=True, **options))
+        # Plain labels let a repeated name reach our own message.
+        options = {"preserve_underscores": True, "suppress_leaf_node_taxa": True}
+        return dendropy.Tree.get(data=newick + ";", schema="newick", **options)
     except MemoryError:
         raise
     except Exception as error:  # DendroPy raises whatever its parsing trips over
         cause = str(getattr(error, "message", error)).split("\n")[0][:200]
-        raise CondyleError(f"{path} cannot be read as {schema.title()}: {cause}") from error
+        raise CondyleError(f"{path} cannot be read as {schema}: {cause}") from error
     finally:
         sys.setrecursionlimit(limit)

@@ -23,6 +23,8 @@ from .parcels import packed, unpacked
 _PACKAGE = __name__.rsplit(".", 2)[0]
 _SCRIPT = Path(__file__).with_name("worker_script.py")
 _GRACE_SECONDS = 2.0
+# Windows waits for at most 63 handles, so more are waited for in turns.
+_WAITED_AT_ONCE, _TURN_SECONDS = 60, 0.005
 # One process a core is the parallelism; a pool of BLAS threads in each would only fight over the cores.
 ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "VECLIB_MAXIMUM_THREADS"), "1")
 
@@ -73,7 +75,7 @@ class Worker:
         # Nothing is ever sent down the lifeline: the worker waits for it to close.
         watched, self._lifeline = Pipe(duplex=False)
         self._log = tempfile.TemporaryFile()  # noqa: SIM115
-        self._stopped = False
+        self._stopped = self._abandoned = False
         self.channel = Channel(near, self._check_exit)
         with far, watched:
             handles = [far.fileno(), watched.fileno()]
@@ -94,6 +96,11 @@ class Worker:
     def poll(self) -> int | None:
         """The exit code, or None while it runs."""
         return self._process.poll()
+
+    def abandon(self) -> None:
+        """Kill a process that has been suspended. Any thread may call this; the channel then tells of it."""
+        self._abandoned = True
+        self._process.kill()
 
     def stop(self) -> None:
         """End the process at once if it still runs, and free what it held. Calling it again does nothing."""
@@ -119,6 +126,8 @@ class Worker:
     def _check_exit(self) -> None:
         if self._stopped or (code := self._reap()) == 0:
             return
+        if self._abandoned:
+            raise CondyleError("a worker process was suspended, and did not go on") from None
         cause = f"was killed by signal {-code}" if code < 0 else f"ended with exit code {code}"
         error = CondyleError(f"a worker process {cause}" + ("; memory may have run out" if code == -9 else ""))
         self._log.seek(0)
@@ -146,10 +155,16 @@ def request_for(function: Callable[..., object], *arguments: object) -> IO[bytes
     return packed((function, arguments))
 
 
-def ready(workers: Iterable[Worker], timeout: float | None = None) -> list[Worker]:
-    """Wait for the workers whose `channel.receive` would return or raise at once. Empty after `timeout`."""
+def ready(workers: Iterable[Worker]) -> list[Worker]:
+    """Wait for the workers whose `channel.receive` would return or raise at once."""
     by_connection: dict[Any, Worker] = {worker.channel.connection: worker for worker in workers}
-    return [by_connection[each] for each in wait(list(by_connection), timeout)] if by_connection else []
+    connections = list(by_connection)
+    groups = [connections[start : start + _WAITED_AT_ONCE] for start in range(0, len(connections), _WAITED_AT_ONCE)]
+    while groups:
+        pause = None if len(groups) == 1 else _TURN_SECONDS
+        if found := [by_connection[each] for group in groups for each in wait(group, pause)]:
+            return found
+    return []
 
 
 def serve(connection: Connection, request: int) -> int:

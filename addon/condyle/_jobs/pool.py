@@ -9,6 +9,7 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import redirect_stderr
 from itertools import islice
 from numbers import Integral
+from threading import Event
 from typing import IO, Any, NamedTuple, Protocol, TypeAlias, TypeVar
 
 from .._engines import compiled_engine, create_engine
@@ -16,6 +17,7 @@ from .._engines.protocol import Engine
 from .._errors import CondyleError, Relay, say
 from .._joints.joint import Joint
 from .launch import Channel, Closed, Worker, ready, request_for
+from .watching import watch
 
 Task: TypeAlias = Callable[[Engine], Any]
 AnyTask = TypeVar("AnyTask", bound=Task)
@@ -103,11 +105,13 @@ class ProcessPool:
         # None for a worker that is making its engine.
         self._busy: dict[Worker, Any] = {}
         self._said: set[str] = set()
+        self._watch: Event | None = None
 
     def run(self, joint: Joint, engine: str, tasks: Iterable[AnyTask]) -> Iterator[tuple[AnyTask, Any]]:
         if self._setup != (joint, engine) or self._working:
             self.close()
             self._setup = _Setup(joint, engine)
+        self._watch = self._watch or watch(lambda: list(self._busy))
         tasks, waiting, losses = iter(tasks), deque[AnyTask](), Counter[int]()
         self._dispatch(tasks, waiting)
         while waiting or self._working:
@@ -135,7 +139,9 @@ class ProcessPool:
             worker.stop()
         if self._request is not None:
             self._request.close()
-        self._idle, self._busy, self._request = [], {}, None
+        if self._watch is not None:
+            self._watch.set()
+        self._idle, self._busy, self._request, self._watch = [], {}, None, None
 
     @property
     def _working(self) -> bool:

@@ -6,15 +6,16 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from filelock import FileLock, Timeout
+from filelock import Timeout
 
 from .._errors import CondyleError
 from .._explore.result import Result
 from .._explore.sweep.plan import ROW, Plan, Rows, plan_of
-from .._files.atomic import check_outputs
+from .._files.atomic import check_outputs, is_stream
 from .._files.checkpoint import Checkpoint
 from .._files.result_file import checkpoint_path, header_of, load_result, save_result
 from .._joints.joint import Joint
+from .._locks import locked
 
 # The method in the header of an ensemble's checkpoint, whose rows no sweep may take for its own.
 ENSEMBLE = "sweep of an ensemble"
@@ -30,7 +31,7 @@ class BaseStore:
     def __init__(self, path: Path, joint: Joint, wanted: Result, *, overwrite: bool = False) -> None:
         check_outputs([path], joint.sources)
         check_outputs([checkpoint_path(path)], joint.sources)
-        if path.exists() and not path.is_file():
+        if is_stream(path):
             raise CondyleError(f"{path} is not an ordinary file, which a {wanted.method} needs in order to resume")
         self.path, self._wanted, self._overwrite = path, wanted, overwrite
         self._checkpoint = Checkpoint(checkpoint_path(path))
@@ -167,9 +168,7 @@ def _locked(path: Path, method: str) -> Iterator[None]:
     with ExitStack() as stack:
         try:
             path.parent.mkdir(parents=True, exist_ok=True)
-            # Some cluster file systems have no locks.
-            with suppress(NotImplementedError):
-                stack.enter_context(FileLock(lock, timeout=0))
+            stack.enter_context(locked(lock, wait=False))
         except Timeout:
             raise CondyleError(f"another {method} is writing {path}; let it finish, or stop it first") from None
         except OSError as error:

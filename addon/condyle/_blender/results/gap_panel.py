@@ -11,6 +11,7 @@ from ..._arrays import Floats
 from ..._errors import CondyleError
 from ..._figures.bones.camera import VIEWS
 from ..._files.atomic import check_outputs
+from ..._files.names import file_stem
 from ..._limits import MAX_FRAMES
 from ..host import base, fields, keys, tasks, widgets
 from ..joint import frames, guides, joints, live, pose, records, ui
@@ -43,7 +44,7 @@ class _Drawing(_Framed, base.Saving):
     subject: ClassVar[str]
 
     def suggested(self, context: Any) -> Path:
-        return Path(f"{bpy.path.clean_name(records.name_of(records.required(context.scene)))}_{self.subject}")
+        return Path(f"{file_stem(records.name_of(records.required(context.scene)))}_{self.subject}")
 
     def start(self, panel: str, draw: Any) -> str | None:
         from ..._api.figures import check_figure

@@ -11,6 +11,7 @@ from ..._errors import CondyleError
 from ..._explore.analysis.measured import Motion
 from ..._explore.lookup import locate
 from ..._files.atomic import check_outputs
+from ..._files.names import file_stem
 from ..host import base, fields, tasks, widgets
 from ..joint import joints, records, ui
 from ..joint.properties import CondyleJoint
@@ -20,6 +21,12 @@ _LAYOUTS = [
     ("condyle", "Condyle", "Angles, translations, flags and scores"),
     ("maya", "Maya", "As the XROMM tools report it, with translations in the fixed frame"),
     ("romfinder", "BlenderROMFinder", "Without frame numbers"),
+]
+_AXES = [
+    ("usual", "As Usual", "As the table's layout has them"),
+    ("fixed", "Fixed Axes", "Those of the proximal bone"),
+    ("turning", "Turning Axes", "The fixed axes, turned by flexion"),
+    ("mobile", "Mobile Axes", "Those of the distal bone, as in BlenderROMFinder's ISB and Simplified modes"),
 ]
 
 
@@ -32,6 +39,8 @@ class _Recording(fields.Declaring):
     distal = fields.text("Distal", "The body's name; its number in a file with no header")
     maya_joint = fields.text("Maya Joint", "The joint to read from a Maya table with several")
     unit = fields.text("Unit", "Of the files' translations, such as cm, if not the joint's")
+    columns = fields.text("Columns", "For a table with headings of its own, such as OpenSim's: fe=-knee_angle_r")
+    translation_axes = fields.choice("Translations", "What a table's translations run along", items=_AXES)
     limit_frames = fields.flag("Limit Frames", "Keep only a range of the recording's frames")
     frames = fields.integers("Frames", "The first and the last to keep", size=2, default=(1, 250))
     keyframes = fields.flag("Key the Rig", "Replaces the joint's keys in these frames", default=True)
@@ -43,12 +52,14 @@ class CondyleRecording(_Recording, fields.Group):
 
 
 class CONDYLE_OT_import_motion(_Recording, ui.JointOperator):
-    """Read XMALab, Autoscoper, Maya, BlenderROMFinder or a table of angles, and key the joint's rig"""
+    """Read XMALab, Autoscoper, Maya, OpenSim, BlenderROMFinder or plain angles, and key the joint's rig"""
 
     bl_idname, bl_label = "condyle.import_motion", "Import Motion"
     bl_options = {"UNDO"}
 
     def run(self, context: Any) -> str:
+        from ..._api.motion import columns_from
+
         if not self.filepath:
             raise CondyleError("choose the file of the recording first")
         motion = measured.import_motion(
@@ -61,6 +72,8 @@ class CONDYLE_OT_import_motion(_Recording, ui.JointOperator):
             distal=self.distal or None,
             name=self.maya_joint or None,
             unit=self.unit or None,
+            columns=columns_from(self.columns.split()),
+            translation_axes=None if self.translation_axes == "usual" else self.translation_axes,
             frames=tuple(self.frames) if self.limit_frames else None,
         )
         partly = self.keyframes and np.isnan(motion.configurations[motion.present]).any()
@@ -94,7 +107,7 @@ class CONDYLE_OT_export_motion(_MotionOperator, base.Browsing):
         return "The frames are being scored" if scoring else None
 
     def invoke(self, context: Any, event: Any) -> set[Any]:
-        self.filepath = f"{bpy.path.clean_name(records.name_of(records.required(context.scene)))}_motion.csv"
+        self.filepath = f"{file_stem(records.name_of(records.required(context.scene)))}_motion.csv"
         return super().invoke(context, event)
 
     def run(self, context: Any) -> str:
@@ -146,7 +159,7 @@ class CONDYLE_PT_motion(ui.JointPanel):
         header, body = layout.panel("condyle_recording", default_closed=True)
         header.label(text="Options")
         if body:
-            widgets.form(body, recording, "proximal", "distal", "maya_joint", "unit")
+            widgets.form(body, recording, "proximal", "distal", "maya_joint", "unit", "columns", "translation_axes")
             column = body.column(align=True)
             column.prop(recording, "limit_frames")
             if recording.limit_frames:

@@ -13,6 +13,7 @@ from ..._explore.analysis.summary import NO_VOLUME, extents_of
 from ..._explore.analysis.uncertainty import NO_CONFIDENCE, rows_of
 from ..._figures.pose_map import described
 from ..._files.atomic import check_outputs
+from ..._files.names import file_stem
 from ..host import base, fields, tasks, widgets
 from ..joint import joints, records
 from . import last_results, measured, pose_map
@@ -52,7 +53,7 @@ class _Saving(_ResultOperator, base.Saving):
 
     def suggested(self, context: Any) -> Path:
         entry = _required()
-        return entry.path or Path(bpy.path.clean_name(entry.result.name))
+        return entry.path or Path(file_stem(entry.result.name))
 
     def run(self, context: Any) -> str | None:
         entry, path = _required(), base.chosen_path(self)

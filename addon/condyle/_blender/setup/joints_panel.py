@@ -7,6 +7,7 @@ from bpy_extras.io_utils import ExportHelper, ImportHelper
 
 from ..._errors import CondyleError
 from ..._files.joint_file import load_joint, save_joint
+from ..._files.names import file_stem
 from ..._joints.rays import DEFAULT_RAYS
 from ..._samples.joints import SAMPLES
 from ..host import base, events, fields, modes, widgets
@@ -89,7 +90,7 @@ class CONDYLE_OT_export_joint(ui.JointOperator, ExportHelper):
         return next_step(records.required(context.scene))
 
     def invoke(self, context: Any, event: Any) -> set[Any]:
-        self.filepath = f"{bpy.path.clean_name(records.name_of(records.required(context.scene)))}.toml"
+        self.filepath = f"{file_stem(records.name_of(records.required(context.scene)))}.toml"
         return ExportHelper.invoke(self, context, event)
 
     def run(self, context: Any) -> str:

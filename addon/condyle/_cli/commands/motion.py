@@ -5,7 +5,7 @@ import json
 from pathlib import Path
 
 from ..._files.atomic import check_outputs
-from ..arguments import Commands, add_engine, add_joint, add_method, add_workers, open_joint
+from ..arguments import Commands, add_axes, add_engine, add_joint, add_method, add_workers, open_joint
 
 
 def add(commands: Commands) -> None:
@@ -17,7 +17,11 @@ def add(commands: Commands) -> None:
     parser.add_argument("--proximal", metavar="NAME", help="the proximal body; its number in a file with no header")
     parser.add_argument("--distal", metavar="NAME", help="the distal body")
     parser.add_argument("--name", metavar="NAME", help="the joint to read from a Maya table with several")
-    parser.add_argument("--unit", help="of the files' translations, such as cm; default: the joint's")
+    parser.add_argument(
+        "--columns", metavar="DOF=HEADING", nargs="+", default=[], help="for other headings: fe=-knee_angle_r ..."
+    )
+    add_axes(parser)
+    parser.add_argument("--unit", help="of the files' translations; default: the joint's, or m for OpenSim's")
     parser.add_argument("--frames", metavar=("FIRST", "LAST"), type=int, nargs=2, help="keep only these")
     parser.add_argument("--layout", choices=("condyle", "maya", "romfinder"), default="condyle", help="of the output")
     parser.add_argument("--result", metavar="RESULT", type=Path, help="a sweep, to find the poses on its map")
@@ -32,11 +36,12 @@ def add(commands: Commands) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
-    from ..._api.motion import motion, sentences_of, summary_of
+    from ..._api.motion import columns_from, motion, sentences_of, summary_of
 
     check_outputs([args.output], [args.joint_file, args.file, args.distal_file, args.result])
     names = ("proximal", "distal", "name", "unit", "frames", "ignore_collision", "result", "threshold", "layout")
-    options = {name: getattr(args, name) for name in (*names, "output", "workers")}
+    options = {name: getattr(args, name) for name in (*names, "output", "workers", "translation_axes")}
+    options["columns"] = columns_from(args.columns)
     engine = None if args.no_score else args.engine
     measured = motion(open_joint(args), args.file, args.distal_file, engine=engine, progress=not args.quiet, **options)
     print(json.dumps(summary_of(measured)) if args.json else "\n".join(sentences_of(measured)))

@@ -7,10 +7,9 @@ from functools import partial
 from pathlib import Path
 
 from ..._blender.command import has_blender, registered, silenced_blender
-from ..._errors import CondyleWarning
+from ..._errors import CondyleWarning, wheel_advice
 from ..._files.atomic import check_folder
 from ..arguments import Commands
-
 
 
 def add(commands: Commands) -> None:
@@ -52,7 +51,7 @@ def _run(args: argparse.Namespace) -> None:
     else:
         _warn(
             f"the joint folders are complete, but {blend.name} was not written, as that needs Blender: run "
-            f"`blender -c condyle sample {args.name} -o DIR`, or install Condyle's `blender` extra"
+            f"`blender -c condyle sample {args.name} -o DIR`, or {wheel_advice()}"
         )
 
 

@@ -5,7 +5,7 @@ import sys
 from pathlib import Path
 
 from ..._files.atomic import check_outputs
-from ..arguments import Commands, add_engine, add_joint, add_method, add_workers, open_joint
+from ..arguments import Commands, add_axes, add_engine, add_joint, add_method, add_workers, open_joint
 
 
 def add(commands: Commands) -> None:
@@ -20,6 +20,7 @@ def add(commands: Commands) -> None:
     )
     parser.add_argument("-o", "--output", type=Path, required=True, metavar="OUT.csv")
     parser.add_argument("--ignore-collision", action="store_true", help="score poses that are not viable too")
+    add_axes(parser)
     add_engine(parser)
     add_method(parser)
     add_workers(parser)
@@ -37,6 +38,7 @@ def _run(args: argparse.Namespace) -> None:
         args.output,
         engine=args.engine,
         ignore_collision=args.ignore_collision,
+        axes=args.translation_axes,
         workers=args.workers,
         progress=not args.quiet,
     )

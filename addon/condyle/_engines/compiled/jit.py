@@ -11,12 +11,13 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 import numba
-from filelock import FileLock
-from numba.core import event
+from numba.core import caching, event
 from numba.extending import register_jitable
 from platformdirs import user_cache_path
 
+from ..._errors import CondyleError
 from ..._joints.score import raw_of
+from ..._locks import locked
 from ..bounds import beats, extremes, raw_bound
 from ..tissue import wrapping
 from ..tissue.limits import too_wide
@@ -50,15 +51,33 @@ def entry(function: Function) -> Function:
     """A kernel that Python calls. It is kept on disk together with all that it calls."""
     setting, numba.config.CACHE_DIR = numba.config.CACHE_DIR, str(_cache_folder())
     try:
-        return numba.njit(cache=True, nogil=True, **_OPTIONS)(function)
+        compiled = numba.njit(nogil=True, **_OPTIONS)(function)
+        compiled._cache = _Cache(function)
+        return compiled
     finally:
         numba.config.CACHE_DIR = setting
+
+
+class _Cache(caching.FunctionCache):
+    """Numba's own stops at a file that a crash or a full disk has cut short."""
+
+    def load_overload(self, *key: Any) -> Any:
+        try:
+            return super().load_overload(*key)
+        except Exception:  # pickle raises whatever it trips over
+            with suppress(OSError):
+                self.flush()
+            return None
+
+    def save_overload(self, *code: Any) -> None:
+        with suppress(OSError):
+            super().save_overload(*code)
 
 
 @contextmanager
 def compiling() -> Iterator[None]:
     """Around a process's first calls: one process compiles and says so, while the others wait for its cache."""
-    with FileLock(_cache_folder() / "lock"), event.install_listener("numba:compile", _Announcement()):
+    with locked(_cache_folder() / "lock", wait=True), event.install_listener("numba:compile", _Announcement()):
         yield
 
 
@@ -89,7 +108,22 @@ def _cache_folder() -> Path:
         digest.update(path.read_bytes())
     root = Path(os.environ.get("NUMBA_CACHE_DIR") or user_cache_path("condyle", appauthor=False))
     folder = root / f"kernels-{digest.hexdigest()[:16]}"
-    with suppress(OSError):
+    try:
         folder.mkdir(parents=True, exist_ok=True)
-    # A cluster's nodes may have no home folder to write to.
-    return folder if os.access(folder, os.W_OK) else Path(tempfile.mkdtemp(prefix="condyle-"))
+        tempfile.TemporaryFile(dir=folder).close()
+    except OSError:
+        # A cluster's nodes may have no home folder to write to.
+        folder = _private_folder() / folder.name
+        folder.mkdir(exist_ok=True)
+    return folder
+
+
+def _private_folder() -> Path:
+    """This user's among the temporary files. What is found in it is run, so nobody else may write there."""
+    user = os.getuid() if sys.platform != "win32" else 0
+    folder = Path(tempfile.gettempdir(), f"condyle-cache-{user}")
+    folder.mkdir(mode=0o700, exist_ok=True)
+    status = folder.lstat()
+    if sys.platform != "win32" and (status.st_uid != user or status.st_mode & 0o022):
+        raise CondyleError(f"others may write to {folder}; set NUMBA_CACHE_DIR to a folder of your own")
+    return folder

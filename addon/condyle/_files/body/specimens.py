@@ -12,10 +12,11 @@ from ..._body.agility import Specimen, caudofemoralis_area, indices
 from ..._errors import CondyleError, CondyleWarning
 from ..._phylo import taxa
 from ..tables import units
+from ..tables.editing import editing, set_row
 from ..tables.numbers import is_number
 from ..tables.table import Table, read_table, split_unit, write_table
 
-NAME_COLUMNS = ("taxon", "specimen", "species", "name", "tip", "label", "genus")
+NAME_COLUMNS = ("taxon", "specimen", "species", "name", "tip", "label", "taxon_name", "accepted_name", "genus")
 # A column's name without its unit, and that unit.
 _MEASURES = {field.name: split_unit(field.name) for field in fields(Specimen)}
 _DERIVED = tuple(indices(Specimen(1, 1)))
@@ -33,7 +34,9 @@ def is_specimens(table: Table) -> bool:
 
 def names_in(table: Table) -> list[str]:
     """Return the specimens' names, from the column that is headed like a name, or else the first."""
-    names = table.texts(table.find(*NAME_COLUMNS) or 0)
+    names = table.texts(place := table.find(*NAME_COLUMNS) or 0)
+    if not table.has(*NAME_COLUMNS) and (table.is_expected(place) or len(set(names)) < len(names)):
+        raise CondyleError(f"{table.path} has no column of names; add one headed `taxon`")
     taxa.indices(names, str(table.path))
     if names[-1].casefold().rstrip(":") in _SUMMARIES:
         message = f"{table.where(len(names) - 1)}: `{names[-1]}` is read as a specimen; delete it if it is not one"
@@ -101,29 +104,26 @@ def add_specimen(path: Path, name: str, specimen: Specimen, notes: Mapping[str, 
         raise CondyleError("the specimen needs a name, the same as its tip's in the tree")
     if path.suffix.lower() != ".csv":
         raise CondyleError(f"specimens can be added only to a .csv file, not to {path}")
-    table = read_specimens(path) if path.exists() and path.stat().st_size else None
-    columns, names = (_cells(table), names_in(table)) if table else ({}, [])
-    if table:
-        _check_rewritable(table)
-    row = taxa.indices(names, str(path)).get(taxa.key(name), len(names))
-    if row < len(names) and not replace:
-        raise CondyleError(f"{path} already has {names[row]}; choose another name, or ask to replace it")
-    headings, count = list(columns), max(len(names), row + 1)
-    values: dict[str, Any] = {headings[table.find(*NAME_COLUMNS) or 0] if table else NAME_COLUMNS[0]: name, **notes}
-    values |= {field: getattr(specimen, field) for field in _MEASURES}
-    # Indices need no columns, but those that are there must not go stale.
-    values |= {key: value for key, value in indices(specimen).items() if table and table.has(split_unit(key)[0])}
-    for heading, value in values.items():
-        measure, unit = split_unit(heading)
-        place = table.find(measure) if table and measure else None
-        if table and place is not None:
-            heading = headings[place]
-            value = value * (units.factor(unit, table.unit(place) or unit) or 1) if unit and value else value
-        cells = columns.setdefault(heading, [])
-        cells += [None] * (count - len(cells))
-        cells[row] = value
-    write_table(path, {heading: cells + [None] * (count - len(cells)) for heading, cells in columns.items()})
-    return count
+    values: dict[str, Any] = {**notes, **{field: getattr(specimen, field) for field in _MEASURES}}
+    with editing(path):
+        if not (path.exists() and path.stat().st_size):
+            write_table(path, {key: [value] for key, value in ({NAME_COLUMNS[0]: name} | values).items()})
+            return 1
+        names = names_in(table := read_specimens(path))
+        specimens_in(table)
+        row = taxa.indices(names, str(path)).get(taxa.key(name), len(names))
+        if row < len(names) and not replace:
+            raise CondyleError(f"{path} already has {names[row]}; choose another name, or ask to replace it")
+        # Indices need no columns, but those that are there must not go stale.
+        values |= {key: value for key, value in indices(specimen).items() if table.has(split_unit(key)[0])}
+        cells: dict[int | str, object] = {table.find(*NAME_COLUMNS) or 0: name} if row == len(names) else {}
+        for heading, value in values.items():
+            measure, unit = split_unit(heading)
+            if (place := table.find(measure)) is not None and unit and value:
+                value *= units.factor(unit, table.unit(place) or unit) or 1
+            cells[heading if place is None else place] = value
+        set_row(table, row, cells)
+    return max(len(names), row + 1)
 
 
 def _is_plain(cell: str, commas: bool) -> bool:
@@ -138,13 +138,3 @@ def _is_numeric(table: Table, place: int) -> bool:
     except CondyleError:
         return False
     return True
-
-
-def _check_rewritable(table: Table) -> None:
-    specimens_in(table)
-    lines = sum(bool(line.strip(b", \t")) for line in table.path.read_bytes().splitlines())
-    if table.separator != "," or table.title or lines != len(table) + 1:
-        raise CondyleError(
-            f"{table.path} is not plain CSV (one header, commas, no comments), and adding to it would lose its layout; "
-            "add to a plain copy"
-        )

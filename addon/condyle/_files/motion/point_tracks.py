@@ -12,7 +12,7 @@ from ..tables.layout import split_unit
 from ..tables.table import Table, read_table
 from .poses import FRAME, frames_of
 
-_HEADING = re.compile(r"(.+?)[_ .](r?[xyz])", re.IGNORECASE)
+_HEADING = re.compile(r"(.+?)([_ ][0-9.,]+ ?Hz)?[_ .](r?[xyz])([_ ][0-9.,]+ ?Hz)?", re.IGNORECASE)
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,12 +30,17 @@ class PointTrack:
 
 def read_point_tracks(path: Path, unit: str) -> dict[str, PointTrack]:
     """Return the tracks by name. Positions are converted to `unit` where a heading states another."""
-    table = read_table(path, lambda key: key[-1:] in ("x", "y", "z") or key == "frame")
-    columns: dict[str, dict[str, int]] = {}
+    table = read_table(path, lambda key: key.endswith(("x", "y", "z")) or key == "frame")
+    found: dict[tuple[str, str], dict[str, int]] = {}
     for place, heading in enumerate(table.headings):
         match = _HEADING.fullmatch(split_unit(heading)[0])
-        if match and columns.setdefault(match[1], {}).setdefault(match[2].lower(), place) != place:
+        if not match:
+            continue
+        if found.setdefault((match[1], match[2] or match[4] or ""), {}).setdefault(match[3].lower(), place) != place:
             raise CondyleError(f"{path}: two columns are named `{heading}`")
+    # XMALab adds its filter's frequency, which is part of the name only where it tells two tracks apart.
+    names = [name for name, _ in found]
+    columns = {name + filtered * (names.count(name) > 1): places for (name, filtered), places in found.items()}
     if not columns:
         raise CondyleError(f"{path} has no track; a track is three columns such as III_x, III_y and III_z")
     frames = frames_of(table, table.find(*FRAME))

@@ -1,7 +1,7 @@
 """Reading the poses of one joint from the files of a recording, whichever program wrote them."""
 
 import warnings
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 
@@ -10,9 +10,11 @@ import numpy as np
 from ..._arrays import Floats, Ints
 from ..._errors import CondyleError, CondyleWarning
 from ..._joints.joint import Joint
-from ..._joints.pose import configurations_of, nearest_rigid
+from ..._joints.pose import angles_of, configurations_of, nearest_rigid
 from ..tables import units
-from ..tables.table import read_table
+from ..tables.layout import keys_of
+from ..tables.table import Table, read_table
+from . import opensim
 from .poses import Poses, is_pose_heading, poses_of
 from .tracks import Track, holds_tracks, is_matrix_heading, tracks_of
 
@@ -32,19 +34,24 @@ def read_motion(
     name: str | None = None,
     unit: str | None = None,
     frames: tuple[int, int] | None = None,
+    axes: str | None = None,
+    columns: Mapping[str, str] | None = None,
 ) -> Poses:
-    """Read a joint's poses. `unit` is for translations that state none; `frames` are the first and last kept."""
+    """Read a joint's poses. `unit` is for translations that state none; `frames` are the first and last kept.
+
+    `axes` and `columns` are for a table of angles, as in `poses_of`.
+    """
+    tables = [_table(path, columns or {}) for path in paths]
+    if unit is None and units.is_unit(joint.unit) and all(map(opensim.is_opensim, tables)):
+        unit = "m"
     scale = units.factor(unit or joint.unit, joint.unit)
     if scale is None:
         raise CondyleError(f"motion in `{unit}` cannot be turned into the joint's unit, `{joint.unit}`")
     unit = unit or joint.unit
-    tables = [
-        read_table(path, lambda key: is_matrix_heading(key) or is_pose_heading(key), headerless=True) for path in paths
-    ]
-    if angles := [table for table in tables if not holds_tracks(table)]:
+    if angles := [table for table in tables if columns or not holds_tracks(table)]:
         if len(tables) > 1 or proximal or distal:
             raise CondyleError(f"{angles[0].path} holds a joint's angles, so it takes no second file and no bodies")
-        poses = poses_of(angles[0], unit=unit, turning=joint.turning, name=name)
+        poses = poses_of(angles[0], unit=unit, turning=joint.turning, name=name, axes=axes, columns=columns)
         kept = _kept(poses.frames, frames)
         poses = replace(
             poses, configurations=poses.configurations[kept] * np.repeat([1, scale], 3), frames=poses.frames[kept]
@@ -55,11 +62,26 @@ def read_motion(
             raise CondyleError(
                 f"{paths[0]} holds the matrices of bodies: name the proximal and distal one, not a joint"
             )
+        if axes:
+            raise CondyleError(f"{paths[0]} holds the matrices of bodies, which leave no doubt about the axes")
         pair = _pair([tracks_of(table, unit) for table in tables], proximal, distal)
         poses = _poses(joint, pair, unit, scale, frames)
     if not poses.present.any():
         raise CondyleError(f"every frame of {' and '.join(map(str, paths))} is missing")
     return poses
+
+
+def _table(path: Path, columns: Mapping[str, str]) -> Table:
+    chosen = {key for heading in columns.values() for key in keys_of(heading)}
+
+    def known(key: str) -> bool:
+        return is_matrix_heading(key) or is_pose_heading(key) or key in chosen
+
+    if opensim.is_opensim(table := read_table(path, known, headerless=True)):
+        # A model names its own coordinates, so only the first heading is known.
+        table = table if any(table.headings) else read_table(path, lambda key: key == "time")
+        opensim.check_header(table)
+    return table
 
 
 def _kept(numbers: Ints, frames: tuple[int, int] | None) -> Ints:
@@ -74,7 +96,10 @@ def _kept(numbers: Ints, frames: tuple[int, int] | None) -> Ints:
 def _pair(files: list[list[Track]], proximal: str | None, distal: str | None) -> tuple[Track, Track]:
     tracks = [track for file in files for track in file]
     if len(tracks) == 1:
-        raise CondyleError(f"{tracks[0].path} holds one body, and a joint needs two: give the other bone's file too")
+        hint = ". If these are a joint's angles, they need a header such as fe,abad,lar" * tracks[0].by_angles
+        raise CondyleError(
+            f"{tracks[0].path} holds one body, and a joint needs two: give the other bone's file too{hint}"
+        )
     first, second = _named(files[0], tracks, proximal), _named(files[-1], tracks, distal)
     if len(tracks) == 2:
         first = first or next(track for track in tracks if track is not second)
@@ -109,12 +134,17 @@ def _poses(joint: Joint, pair: tuple[Track, Track], unit: str, scale: float, fra
     kept = _kept(numbers, frames)
     numbers, worlds = numbers[kept], worlds[:, kept]
     _check_held(numbers, worlds)
+    if all(track.by_angles for track in pair):
+        _check_degrees(pair[0].path, worlds)
     worlds[..., :3, 3] *= scale
     present = ~np.isnan(worlds[:, :, 0, 0]).any(axis=0)
     relative = np.linalg.inv(worlds[0, present]) @ worlds[1, present]
     fixed, mobile = np.linalg.inv(nearest_rigid(joint.proximal.frame)), nearest_rigid(joint.distal.frame)
     configurations = np.full((len(numbers), 6), np.nan)
     configurations[present] = configurations_of(fixed @ relative @ mobile, turning=joint.turning)
+    if not all(track.placed for track in pair):
+        _warn(f"{pair[0].path} places centres of mass, not the meshes, so only its rotations are used")
+        return Poses(configurations * np.repeat([1, np.nan], 3), numbers, 3, numbered=True, layout="matrices")
     relative[:, :3, 3] = 0
     unmoved = configurations_of(fixed @ relative @ mobile, turning=joint.turning)[:, 3:]
     _check_unit(joint, unit, configurations[present, 3:], unmoved)
@@ -139,6 +169,12 @@ def _aligned(first: Track, second: Track) -> tuple[Ints, Floats]:
             raise CondyleError(f"{track.path} has frame {values[counts.argmax()]} more than once")
         world[np.searchsorted(numbers, track.frames)] = track.matrices
     return numbers, worlds
+
+
+def _check_degrees(path: Path, worlds: Floats) -> None:
+    """Autoscoper can save radians too, and does not say which it did."""
+    if 0 < np.nan_to_num(np.abs(angles_of(worlds[..., :3, :3]))).max() <= 2 * np.pi:
+        _warn(f"{path}: its angles are read as degrees, but are small enough for radians; if so, save it in degrees")
 
 
 def _check_held(numbers: Ints, worlds: Floats) -> None:

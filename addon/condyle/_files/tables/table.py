@@ -73,6 +73,10 @@ class Table:
     def has(self, *names: str) -> bool:
         return self.find(*names) is not None
 
+    def is_expected(self, place: int) -> bool:
+        """Tell whether the reader asked for this column by name."""
+        return place in self._known
+
     def unit(self, column: str | int) -> str:
         """Return the unit in the column's heading, as written, or ""."""
         return split_unit(self.headings[self._place(column)])[1]
@@ -102,7 +106,7 @@ class Table:
     def _place(self, column: str | int) -> int:
         place = column if isinstance(column, int) else self.find(column)
         if place is None:
-            raise CondyleError(f"{self.path} has no column `{column}`; it has {_listed(self.headings)}")
+            raise CondyleError(f"{self.path} has no column `{column}`; it has {listed(self.headings)}")
         return place
 
     def _label(self, place: int) -> str:
@@ -112,7 +116,7 @@ class Table:
     def _has_commas(self) -> bool:
         return any("," in column for column in self._columns)
 
-    def _decimal(self, place: int) -> str | None:
+    def decimal_mark(self, place: int) -> str | None:
         """Return the decimal mark that settles numbers such as 1,234 in a column, or None if nothing shows it.
 
         Unknown columns may hold notes such as `1,5`, so they alone never turn 1.125 into a thousand times as much.
@@ -132,7 +136,7 @@ class Table:
         return "," if marks == {","} and "." not in self._columns[place] else None
 
     def _parsed(self, place: int, unit: str) -> Floats:
-        column, decimal = self._columns[place], self._decimal(place)
+        column, decimal = self._columns[place], self.decimal_mark(place)
         usual = column if decimal == "." else "_"
         if decimal == "," and "." not in column:
             usual = column.replace(",", ".")
@@ -179,7 +183,7 @@ def read_table(
             raise errors[0]
         if best is None or not best.title:
             raise CondyleError(f"{path} is empty")
-        wanted = "that Condyle knows" if callable(expect) else f"with {_listed(list(expect)[:8])}"
+        wanted = "that Condyle knows" if callable(expect) else f"with {listed(list(expect)[:8])}"
         raise CondyleError(f"{path} has no header {wanted}; it begins `{best.title.splitlines()[0][:80]}`")
     if best.reading.sheet and sum(layout.merit[0] == best.merit[0] and any(layout.merit) for layout in layouts) > 1:
         best = next(layout for layout in layouts if layout.merit[0] == best.merit[0] and any(layout.merit))
@@ -201,7 +205,7 @@ def _warn_of_misspellings(path: Path, headings: Sequence[str], names: Collection
             warnings.warn(message, CondyleWarning, stacklevel=3)
 
 
-def _listed(names: Sequence[str]) -> str:
+def listed(names: Sequence[str]) -> str:
     return ", ".join(f"`{name[:40]}`" for name in names[:20] if name) or "no header"
 
 
@@ -256,8 +260,10 @@ def _body(path: Path, layout: Layout, width: int, headed: bool, empty: list[int]
         yield line, cells
 
 
-def write_table(path: str | os.PathLike[str], columns: Mapping[str, Any], *, exact: Collection[str] = ()) -> None:
-    """Write equally long columns as CSV. NaN and None give empty cells, flags 0 and 1; text is never a formula.
+def write_table(
+    path: str | os.PathLike[str], columns: Mapping[str, Any], *, exact: Collection[str] = (), missing: str = ""
+) -> None:
+    """Write equally long columns as CSV. NaN gives `missing`, None nothing, flags 0 and 1; text is never a formula.
 
     Numbers have 12 digits, and those in the `exact` columns as many as it takes to read back the same.
     """
@@ -268,10 +274,10 @@ def write_table(path: str | os.PathLike[str], columns: Mapping[str, Any], *, exa
         raise ValueError("the columns of a table must be equally long")
     size = _BLOCK_CELLS // len(arrays) + 1
     with replacing(Path(path)) as stream:
-        stream.write(_csv([map(_cell, columns)]))
+        stream.write(_csv([map(cell_text, columns)]))
         for start in range(0, len(arrays[0]), size):
             parts = zip(columns, (values[start : start + size] for values in arrays), strict=True)
-            stream.write(_csv(zip(*(_cells(values, name in exact) for name, values in parts), strict=True)))
+            stream.write(_csv(zip(*(_cells(values, name in exact, missing) for name, values in parts), strict=True)))
 
 
 def _csv(rows: Iterable[Iterable[str]]) -> bytes:
@@ -279,17 +285,22 @@ def _csv(rows: Iterable[Iterable[str]]) -> bytes:
     return text.getvalue().encode(errors="replace")
 
 
-def _cells(values: np.ndarray, exact: bool = False) -> list[str]:
+def _cells(values: np.ndarray, exact: bool = False, missing: str = "") -> list[str]:
     if values.dtype.kind not in "biuf":
-        return [_cell(value) for value in values]
+        return [cell_text(value) for value in values]
     # Grids repeat their values, and formatting is most of the cost.
     distinct, places = np.unique(values, return_inverse=True)
     form = "%d\n" if values.dtype.kind != "f" else "%r\n" if exact else "%.7g\n" if values.itemsize <= 4 else "%.12g\n"
-    texts = (form * len(distinct) % tuple((distinct + 0).tolist())).replace("nan", "").replace(".0\n", "\n").split("\n")
+    texts = (
+        (form * len(distinct) % tuple((distinct + 0).tolist()))
+        .replace("nan", missing)
+        .replace(".0\n", "\n")
+        .split("\n")
+    )
     return np.array(texts, dtype=object)[places].tolist()
 
 
-def _cell(value: object) -> str:
+def cell_text(value: object) -> str:
     if isinstance(value, int | float | np.number | np.bool_):
         return _cells(np.array([value]))[0]
     # Before Python 3.13, csv quotes only the line end that it writes.

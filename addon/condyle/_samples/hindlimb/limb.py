@@ -80,8 +80,15 @@ def hindlimb() -> tuple[tuple[Joint, ...], dict[Mesh, str]]:
             kind=kind,
             side="right",
             unit="mm",
-            proximal=Bone(above, fixed, anatomical_frame(kind, "right", "proximal", centre, along, _LEFT), others.get(upper.name, ())),
-            distal=Bone(below, mobile, anatomical_frame(kind, "right", "distal", seat, -_UP, _LEFT), others.get(lower.name, ())),
+            proximal=Bone(
+                above,
+                fixed,
+                anatomical_frame(kind, "right", "proximal", centre, along, _LEFT),
+                others.get(upper.name, ()),
+            ),
+            distal=Bone(
+                below, mobile, anatomical_frame(kind, "right", "distal", seat, -_UP, _LEFT), others.get(lower.name, ())
+            ),
             prism=prism,
             rays_from="proximal" if kind == "hip" else "distal",
             ligaments=tuple(
@@ -90,7 +97,9 @@ def hindlimb() -> tuple[tuple[Joint, ...], dict[Mesh, str]]:
             ),
         )
         joints.append(calibrated(joint))
-    return tuple(joints), {mesh: bone.name for mesh, bone in zip(meshes, bones, strict=True)} | {others["Tibia"][0]: "Fibula"}
+    return tuple(joints), {mesh: bone.name for mesh, bone in zip(meshes, bones, strict=True)} | {
+        others["Tibia"][0]: "Fibula"
+    }
 
 
 def crouch() -> Floats:
