@@ -3,6 +3,9 @@ import subprocess
 import sys
 from pathlib import Path
 
+# Two test processes fill the machine, and BLAS would give each a thread for every core.
+os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+
 import pytest
 from hypothesis import HealthCheck, settings
 

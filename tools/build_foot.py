@@ -33,7 +33,7 @@ def calibrate() -> None:
     for joint in deinonychus().joints:
         joint = replace(joint, calibration=None)
         result = condyle.sweep(joint, workers=1, **REFINEMENT)
-        found = {joint.name: asdict(calibration_after(joint, result))}
+        found = {joint.name: {k: v for k, v in asdict(calibration_after(joint, result)).items() if v is not None}}
         write_bytes(TABLE, tomlkit.dumps(tomllib.loads(TABLE.read_text()) | found).encode())
         best = result.configurations[result.best].round(2).tolist()
         print(f"{joint.name}: max_raw {result.max_raw:.5f} at {best}, of {len(result.raw):,} rotations", flush=True)

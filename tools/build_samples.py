@@ -3,40 +3,31 @@
     python tools/build_samples.py [NAME ...]
     blender -b --python-exit-code 1 -P tools/build_samples.py -- [NAME ...]
 
-The first sweeps the joints. The second needs the extension installed with those calibrations; run it in the oldest
+The first calibrates the joints; the NAME `hindlimb` stands for its six. The second needs the extension installed with those calibrations; run it in the oldest
 Blender that Condyle supports, whose files every later one opens.
 """
 
 import argparse
 import sys
 import tomllib
-from dataclasses import asdict
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent.parent
 RIGS = ROOT / "sample_rigs"
-# In degrees, round each sample's best region. As they are a part of pose space, the calibrations are provisional.
-RANGES = {
-    "toe": {"fe": (-60, 65), "abad": (-10, 15), "lar": (-10, 15)},
-    "ankle": {"fe": (90, 215), "abad": (-10, 15), "lar": (-10, 15)},
-    "hip": {"fe": (-10, 15), "abad": (-5, 10), "lar": (-5, 10)},
-    "shoulder": {"fe": (-25, 30), "abad": (-5, 10), "lar": (-5, 10)},
-}
 
 
-def calibrate(name: str) -> None:
+def calibrate(joints: list) -> None:
     import tomlkit
 
     import condyle
-    from condyle._explore.analysis.diagnostics import calibration_after
     from condyle._files.atomic import write_bytes
     from condyle._samples.calibrations import TABLE
-    from condyle._samples.joints import sample_joint
 
-    joint = sample_joint(name)
-    calibration = calibration_after(joint, condyle.sweep(joint, workers=1, **RANGES.get(name, {})))
-    write_bytes(TABLE, tomlkit.dumps(tomllib.loads(TABLE.read_text()) | {joint.name: asdict(calibration)}).encode())
-    print(f"{joint.name}: max_raw {calibration.max_raw:.5f}")
+    for joint in joints:
+        found = condyle.calibrate(joint).calibration
+        table = {joint.name: {key: value for key, value in vars(found).items() if value is not None}}
+        write_bytes(TABLE, tomlkit.dumps(tomllib.loads(TABLE.read_text()) | table).encode())
+        print(f"{joint.name}: max_raw {found.max_raw:.5f}", flush=True)
 
 
 def save_rig(name: str) -> None:
@@ -65,10 +56,11 @@ def main() -> None:
             save_rig(name)
         return
     sys.path.insert(0, str(ROOT / "addon"))
-    from condyle._samples.joints import SAMPLES
+    from condyle._samples.hindlimb.limb import hindlimb
+    from condyle._samples.joints import SAMPLES, sample_joint
 
-    for name in parser.parse_args().names or SAMPLES:
-        calibrate(name)
+    for name in parser.parse_args().names or [*SAMPLES, "hindlimb"]:
+        calibrate(hindlimb()[0] if name == "hindlimb" else [sample_joint(name)])
 
 
 if __name__ == "__main__":

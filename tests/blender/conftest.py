@@ -34,4 +34,6 @@ def fresh_scene(addon):
 
     # read_factory_settings would also delete the wheels in the developer's own Blender profile.
     bpy.ops.wm.read_homefile(use_empty=True, use_factory_startup=True)
+    # The window manager outlives the file.
+    bpy.context.window_manager.property_unset("condyle_map")
     return bpy.context.scene

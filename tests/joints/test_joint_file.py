@@ -132,7 +132,7 @@ def test_a_non_finite_mesh(path, refused, value):
         ("steps = 3", "steps = 0", ["steps"]),
         ("steps = 3", "steps = 2.5", ["steps"]),
         ("steps = 3", "step = 3", ["`step`", "did you mean `steps`"]),
-        ('kind = "hinge"', 'kind = "knee"', ["kind must be", "knee"]),
+        ('kind = "hinge"', 'kind = "elbow"', ["kind must be", "elbow"]),
         ('kind = "hinge"', 'kind = "ball"', ["needs patch"]),
         ("side = ", "side ", ["not valid TOML", "line 4"]),
         (r"\Z", "[calibration]\nmax_raw = 0\n", ["max_raw"]),

@@ -22,6 +22,7 @@ for bind, obj, name in zip((animators.hang, animators.hang, animators.skin), ani
     bind(obj, rig, name)
 animators.twist(rig.pose.bones["bone 2"])
 found = {{"connected": rig.data.bones[names[2]].use_connect, "same": fingerprints() == parented}}
+rig.data.bones[names[2]].bbone_segments = 8
 try:
     condyle.check_stride()
 except condyle.CondyleError as error:

@@ -123,7 +123,7 @@ class Cubes:
         layers = [] if result.complete else [self._shell("visited", visited, palette.NOT_VIABLE, 0.15)]
         if pose_map.colour == "limits":
             layers.append(self._layer(pose_map.removed, palette.REMOVED, 0.35))
-        if pose_map.colour != "score":
+        if pose_map.colour in ("viability", "limits"):
             return [*layers, self._shell("solid", result.viable, palette.VIABLE, 1)]
         if pose_map.colour == "share":
             doubtful = self._shell("doubtful", pose_map.high, palette.DOUBTFUL[1], 0.45)

@@ -7,11 +7,11 @@ import numpy as np
 from scipy.spatial import cKDTree
 
 from .._arrays import Flags, Floats
-from .._engines.compiled import CompiledEngine
+from .._errors import CondyleError
 from .._joints.joint import Joint
 from .._joints.pose import wrapped
 from .._joints.prism import Prism
-from .pivots import pivots_of, spread_evenly
+from .pivots import pivots_of
 
 _RAYS = 128
 # In radii. The score hardly sees a gap, so the survey takes a joint whose mean ray is longer to have fallen apart.
@@ -28,29 +28,6 @@ _GOOD, _PROMISING = 0.92, 0.87
 _PADDING = np.array([15.0, 6.0, 12.0])
 # In raw a radius of gap: enough to settle ties, as between flat surfaces, for the nearer pose.
 _NEARER = 0.005
-
-
-class ThinnedEngine(CompiledEngine):
-    """The compiled engine, which can also give a copy of itself that casts few rays."""
-
-    def thinned(self, rays: int) -> "ThinnedEngine":
-        """The copy shares the bones' trees and voxels, which take most of the time to build."""
-        few = copy.copy(self)
-        chosen = [spread_evenly(side.origins, rays) for side in self._sides]
-        few._sides = [
-            side._replace(origins=side.origins[rows], directions=side.directions[rows])
-            for side, rows in zip(self._sides, chosen, strict=True)
-        ]
-        few._ray_counts = np.array([len(rows) for rows in chosen], dtype=float)
-        return few
-
-    def for_prism_of(self, joint: Joint) -> "ThinnedEngine":
-        """An engine for a joint that differs from this one's only in a prism of about the same reach."""
-        if len(joint.prism.translations) != len(self._translations) or self._sides[0].table.congruence_bounds.size:
-            return ThinnedEngine(joint)
-        other = copy.copy(self)
-        other.joint, other._translations = joint, np.array(joint.prism.translations)
-        return other
 
 
 @dataclass(frozen=True, eq=False)
@@ -74,6 +51,10 @@ class Survey:
     """
 
     def __init__(self, joint: Joint) -> None:
+        try:
+            from .thinning import ThinnedEngine
+        except ImportError as error:
+            raise CondyleError(f"rigging and reviewing need Numba ({error})") from error
         joint = joint.bare()
         self.exact, self.pivots = ThinnedEngine(joint), pivots_of(joint)
         self._engine = self.exact.thinned(_RAYS)

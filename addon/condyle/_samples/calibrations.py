@@ -1,4 +1,4 @@
-"""The samples' calibrations, from Condyle's own sweeps. tools/build_samples.py makes calibrations.toml."""
+"""The samples' calibrations, which tools/build_samples.py and tools/build_foot.py store in calibrations.toml."""
 
 import tomllib
 from dataclasses import replace

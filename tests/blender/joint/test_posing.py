@@ -37,7 +37,7 @@ def chain():
 def test_a_chain_shares_its_bone_and_one_armature():
     given = chain()
     second, first = importing.add_joints(bpy.context.scene, "toe", given[::-1])
-    assert (len(bpy.data.armatures), len(bpy.data.meshes)) == (1, 3)
+    assert (len(bpy.data.armatures), sum(bool(mesh.polygons) for mesh in bpy.data.meshes)) == (1, 3)
     pose.set_configuration(second, POSE)
     raw = scenes.shown_raw(second)
     pose.set_configuration(first, [-40, 3, 2, 12, 0, 1])

@@ -119,7 +119,7 @@ def test_rigging_again_replaces_and_a_folder_of_joint_files_is_one_chain(rigged,
         bpy.ops.wm.read_homefile(use_empty=True, use_factory_startup=True)
         for path in paths:
             bpy.ops.condyle.import_joint(filepath=str(path))
-        assert (len(bpy.data.armatures), len(bpy.data.meshes)) == (1, 3)
+        assert (len(bpy.data.armatures), sum(bool(mesh.polygons) for mesh in bpy.data.meshes)) == (1, 3)
         assert [live.state_of(record).score for record in in_order()] == pytest.approx(before, abs=0.05)
 
 

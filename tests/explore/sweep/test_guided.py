@@ -53,8 +53,8 @@ def test_guided_rows_are_real_and_nearly_all_the_exact_ones(small_toe, exact, tm
     assert_close(found, exact, small_toe)
     assert found.max_raw == exact.max_raw
     assert found.notes["guided"]["margin"] == 1
-    assert "The refinement was guided. The exact search found" in paragraph(found, 95, None)
-    assert "guided" not in paragraph(exact, 95, None).lower()
+    assert "The refinement was guided. The exact search found" in paragraph(found, 95, None, None)
+    assert "guided" not in paragraph(exact, 95, None, None).lower()
     # The first release would take a guided result for an exact one, so it must refuse the file.
     assert json.loads(zipfile.ZipFile(tmp_path / "r").read("condyle.json"))["format"] == 2
     with pytest.raises(condyle.CondyleError, match="refinement is guided, not exact"):
@@ -90,7 +90,7 @@ def test_a_failed_check_falls_back_on_the_exact_search(small_toe, exact, monkeyp
     found = condyle.sweep(small_toe, guided=True, **BOX)
     assert found.notes["guided"]["margin"] is None
     assert not shortfall(found, exact).any()
-    assert "failed its check" in paragraph(found, 95, None)
+    assert "failed its check" in paragraph(found, 95, None, None)
 
 
 def test_the_last_check_catches_what_the_trial_missed(small_toe, exact, monkeypatch):
