@@ -3,8 +3,8 @@
     python tools/build_samples.py [NAME ...]
     blender -b --python-exit-code 1 -P tools/build_samples.py -- [NAME ...]
 
-The first calibrates the joints; the NAME `hindlimb` stands for its six. The second needs the extension installed with those calibrations; run it in the oldest
-Blender that Condyle supports, whose files every later one opens.
+The first calibrates the joints, and takes `hindlimb` as a NAME too. The second needs the extension installed with
+those calibrations; run it in the oldest Blender that Condyle supports, whose files every later one opens.
 """
 
 import argparse

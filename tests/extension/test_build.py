@@ -6,6 +6,7 @@ import zipfile
 import pytest
 
 import condyle
+from condyle._errors import wheel_advice
 from window.profiles import builder
 
 
@@ -53,3 +54,17 @@ def test_a_wheel_that_refuses_a_later_blenders_numpy_stops_the_build(publish, tm
     with pytest.raises(builder.BuildError, match=r"numpy<1\.25"):
         builder.build("linux-x64", "3.11", tmp_path / "out", tmp_path / "cache")
     assert not (tmp_path / "out").exists()
+
+
+def test_by_default_a_zip_fits_a_release_from_blender_org(monkeypatch):
+    for own, expected in (("3.12", ["3.11", "3.13"]), ("3.13", ["3.13"])):
+        monkeypatch.setattr("sysconfig.get_python_version", lambda own=own: own)
+        assert [python for _, python in builder.targets("windows-x64", None)] == expected
+
+
+def test_the_blender_extra_is_not_advised_where_it_has_no_wheel(monkeypatch):
+    monkeypatch.setattr("platform.machine", lambda: "AMD64")
+    for version, advice in (((3, 12), "has no wheel for 3.12"), ((3, 13), "install Condyle's `blender` extra")):
+        with monkeypatch.context() as patch:
+            patch.setattr("sys.version_info", version)
+            assert advice in wheel_advice()

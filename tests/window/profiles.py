@@ -8,6 +8,7 @@ import os
 import re
 import shutil
 import subprocess
+import sys
 import tempfile
 from dataclasses import dataclass
 from pathlib import Path
@@ -76,25 +77,22 @@ class Profile:
 
 
 @functools.cache
-def _python_of(executable):
+def python_of(executable):
     with tempfile.TemporaryDirectory() as folder:
         code = "import sysconfig; print('Python=' + sysconfig.get_python_version())"
         return re.search(r"Python=(\S+)", Profile(executable, Path(folder)).python(code, "--factory-startup"))[1]
 
 
 def installed_profile(executable, folder):
-    """Build the zip and install it in a clean profile, unless another process has already done so there."""
+    """Install Condyle in a clean profile as a user does, unless another process has already done so there."""
     profile = Profile(executable, folder)
     with FileLock(f"{folder}.lock"):
         if not (folder / "ready").exists():
             shutil.rmtree(folder, ignore_errors=True)
             folder.mkdir(parents=True)
-            with tempfile.TemporaryDirectory() as scratch:
-                archive = builder.build(builder.this_platform(), _python_of(executable), Path(scratch))
-                done = profile.run("-c", "extension", "install-file", "--repo", "user_default", "--enable", archive)
-            # That command exits with 0 whatever happens.
-            said = done.stdout + done.stderr
-            assert (profile.addon / "__init__.py").exists() and "Traceback" not in said, said
+            command = [sys.executable, ROOT / "tools" / "run.py", "install", executable]
+            done = subprocess.run(command, env=profile.environment, capture_output=True, text=True)
+            assert done.returncode == 0 and " works in Blender" in done.stdout, done.stdout + done.stderr
             profile.python(_PREFERENCES)
             (folder / "ready").touch()
     return profile

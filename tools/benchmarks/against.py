@@ -26,7 +26,7 @@ def timed(step, values):
 def show(frame):
     scene.frame_set(int(frame), subframe=frame % 1)
     return [drawing.hit_lines(live.state_of(record).inspection.rays) for record in records]
-live, drawing = module("joint.live", "live"), module("joint.drawing", "drawing")
+live, drawing = module("joint.live", "scene.live"), module("joint.drawing", "scene.drawing")
 bpy.ops.wm.open_mainfile(filepath=sys.argv[1])
 scene = bpy.context.scene
 records = [obj.condyle_joint for obj in scene.objects if obj.condyle_joint.version]
@@ -59,10 +59,8 @@ def main():
         same = all(
             np.array_equal(*(getattr(run.result, key) for run in (old, new)), True) for key in ("raw", "configurations")
         )
-        print(
-            f"{label}: {old.seconds:.1f} s, and here {new.seconds:.1f} s: {old.seconds / new.seconds:.2f} times; same bits: {same}",
-            flush=True,
-        )
+        times = f"{old.seconds:.1f} s, and here {new.seconds:.1f} s: {old.seconds / new.seconds:.2f} times"
+        print(f"{label}: {times}; same bits: {same}", flush=True)
     if args.only != "sweeps":
         command = [
             sys.executable,
