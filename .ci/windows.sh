@@ -23,8 +23,8 @@ micromamba create -q -y -p "$home/python" --platform win-64 -c conda-forge pytho
 # The wheel's own Python has only bpy, so that what else the extension imports must come from its zip.
 fetch=(python3 -m pip install -q --no-compile --platform win_amd64 --python-version 3.11 --only-binary=:all:)
 "${fetch[@]}" --target "$home/python/Lib/site-packages" "bpy==4.5.*"
-# pip follows this machine's markers, and so leaves out colorama.
+# pip follows this machine's markers, and so leaves out colorama. NumPy 2 needs functions that Wine 8 lacks.
 python3 -c 'import sys, tomllib; print(*tomllib.load(sys.stdin.buffer)["project"]["dependencies"], sep="\n")' \
-    <"$checkout/pyproject.toml" | "${fetch[@]}" --target "$home/libraries" -r /dev/stdin colorama
+    <"$checkout/pyproject.toml" | "${fetch[@]}" --target "$home/libraries" -r /dev/stdin colorama "numpy<2"
 wait
 echo "$wanted" >"$home/done"

@@ -62,6 +62,23 @@ def rig_a_toe(window: Any, folder: Path) -> None:
     window.key("Escape")
 
 
+def bend_the_knee(window: Any) -> None:
+    from window import rigging_steps as steps
+
+    window.run(
+        "bpy.data.batch_remove([*bpy.data.objects, *bpy.data.collections]); bpy.ops.condyle.load_hindlimb(); None"
+    )
+    window.run(steps.SETUP)
+    window.wait(READY)
+    window.open_panel("Pose", alone=True)
+    window.enter("lar", "28")
+    window.open_panel("Soft Tissue")
+    window.scroll(100)
+    at = window.run(f'module("_blender.joint.live").shown({RECORD}).bones[0].world_frame[:3, 3].tolist()')
+    steps.look(window, at, 170, (1, -0.8, 0.1))
+    save(window, "ligaments")
+
+
 def main() -> None:
     sys.path[:0] = [str(ROOT / "addon"), str(ROOT / "tests")]
     from window.driver import Window
@@ -70,6 +87,7 @@ def main() -> None:
         window.open_tab()
         try_the_sample(window)
         rig_a_toe(window, Path(folder))
+        bend_the_knee(window)
 
 
 if __name__ == "__main__":

@@ -4,6 +4,11 @@ from pathlib import Path
 
 SHIPPED = Path(__file__).parents[2] / "sample_rigs" / "generated_deinonychus.blend"
 FE = "module('_blender.joint.pose').configuration_of(bpy.data.objects['III_mtp'].condyle_joint)[0].item()"
+# From the target to the nearest vertex of the claw's sheath.
+MISS = """
+_sheath, _target = (bpy.data.objects[name] for name in ("Sheath III", "III tip target"))
+min((_sheath.matrix_world @ each.co - _target.matrix_world.translation).length for each in _sheath.data.vertices)
+"""
 
 
 def test_an_animator_lifts_a_toe_and_transfers_it(open_window):
@@ -19,7 +24,7 @@ def test_an_animator_lifts_a_toe_and_transfers_it(open_window):
     assert window.run("bpy.context.object.name") == "III tip target"
     window.run("bpy.ops.transform.translate(value=(-8, 0, 30)); bpy.context.object.keyframe_insert('location')")
     lifted = window.run(FE)
-    assert lifted > before + 5
+    assert abs(lifted - before) > 5 and window.run(MISS) < 1
     window.click("condyle.transfer_ik")
     assert window.run("bpy.data.objects['Generated Deinonychus foot rig'].animation_data.action.name") == "IK transfer"
     assert abs(window.run(FE) - lifted) < 0.01

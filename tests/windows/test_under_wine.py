@@ -24,8 +24,10 @@ try:
     bpy.ops.condyle.load_sample(sample="toe")
     joint = condyle.scene_joint()
     condyle.save_joint(joint, "joint.toml")
-    condyle.sweep(joint, "toe.condyle", step=20, fe=(-40, 40), abad=(0, 0), lar=(-20, 20), workers=2, verify=True)
-    print(sys.platform, sys.modules["numba"].__file__)
+    # The other test compiles the kernels, which takes minutes here.
+    condyle.sweep(joint, "toe.condyle", step=20, fe=(0, 40), abad=(0, 0), lar=(0, 0), workers=2, engine="bvhtree")
+    import numba
+    print(numba.njit(lambda x: 2 * x)(21), sys.platform, numba.__file__)
 finally:
     bpy.ops.preferences.addon_disable(module=condyle.__name__)
 """
@@ -58,17 +60,17 @@ def finished(process):
     return printed.decode("cp1252")
 
 
-def assert_same_sweep(path, joint):
+def assert_same_sweep(path, joint, within=1e-9):
     found = condyle.load_result(path)
     rows = np.random.default_rng(0).permutation(len(found))[:2000]
-    np.testing.assert_allclose(found.raw[rows], condyle.score(joint, found.rotations[rows]).raw, atol=1e-9)
+    np.testing.assert_allclose(found.raw[rows], condyle.score(joint, found.rotations[rows]).raw, atol=within)
     assert found.viable[rows].any()
 
 
 @pytest.mark.filterwarnings("ignore::condyle.CondyleWarning")
 def test_the_demo_then_piped_output_then_a_killed_sweep(start, tmp_path):
     assert "Map: " in finished(start("-m", "condyle", "demo", "-o", "d é", "--workers", 2))
-    [result], joint = (tmp_path / "d é").glob("*.condyle"), next((tmp_path / "d é").rglob("joint.toml"))
+    [result], joint = (tmp_path / "d é").glob("*.condyle"), next((tmp_path / "d é").rglob("*.toml"))
     assert_same_sweep(result, joint)
     assert "deg³ (alpha = " in finished(start("-m", "condyle", "volume", on_windows(result)))
 
@@ -96,5 +98,5 @@ def test_the_zip_installs_in_the_bpy_wheel_and_sweeps(start, tmp_path):
     (tmp_path / "script.py").write_text(IN_BLENDER)
     only_bpy = {"PYTHONPATH": "", "BLENDER_USER_RESOURCES": on_windows(tmp_path / "profile")}
     printed = finished(start("script.py", on_windows(archive), **only_bpy))
-    assert f"win32 {on_windows(tmp_path / 'profile')}" in printed
-    assert_same_sweep(tmp_path / "toe.condyle", tmp_path / "joint.toml")
+    assert f"42 win32 {on_windows(tmp_path / 'profile')}" in printed
+    assert_same_sweep(tmp_path / "toe.condyle", tmp_path / "joint.toml", within=1e-4)

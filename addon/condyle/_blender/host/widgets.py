@@ -33,7 +33,7 @@ def tasks(layout: Any, context: Any, listed: Sequence[Entry], cancel: str = "") 
     """A line for each task that runs, with the `cancel` operator beside it, and the outcome of the last that ended."""
     for task in (each for each in listed if each.pending):
         row = layout.row()
-        wrapped(row, context, f"{task.message or task.label}…", icon="TIME")
+        wrapped(row, context, f"{(task.message or task.label).removesuffix('.')}…", icon="TIME")
         if cancel:
             row.operator(cancel, text="", icon="X")
     for task in [each for each in listed if not each.pending][-1:]:
