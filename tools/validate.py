@@ -133,12 +133,28 @@ def row(name: str, case: Case, data: Path, output: Path) -> dict[str, str]:
     }
 
 
+def knee_ligaments(folder: Path) -> None:
+    """Straight, and limited to 1.2 times their slack length."""
+    bare = human_knee(folder)
+    held = condyle.add_ligaments(bare, folder / "ligaments.csv", strain=20, wrap=False)
+    frames = [condyle.motion(held, *(folder / name for name in run)) for run in CASES["human_knee"].runs]
+    print(f"{sum(each.forbidden.sum() for each in frames)} of {sum(map(len, frames))} measured frames are forbidden")
+    for label, joint in (("without", bare), ("with", held)):
+        result = condyle.sweep(joint, step=STEP, progress=True)
+        viable = region_of(result, result.viable)
+        print(f"Viable {label} ligaments: {viable.cell_volume:,.0f} deg³;", ", ".join(map(str, viable.ranges)))
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path, help=f"the folder that holds {', '.join(CASES)}")
     parser.add_argument("-o", "--output", type=Path, required=True, help="a folder for the rigs and results")
     parser.add_argument("--joints", nargs="+", choices=CASES, default=[*CASES])
+    parser.add_argument("--ligaments", action="store_true", help="only measure what the knee's ligaments forbid")
     args = parser.parse_args()
+    if args.ligaments:
+        knee_ligaments(args.data / "human_knee")
+        return
     warnings.simplefilter("once", condyle.CondyleWarning)
     columns = [row(name, CASES[name], args.data, args.output) for name in args.joints]
     for label in columns[0]:

@@ -22,8 +22,8 @@ if TYPE_CHECKING:
     from ._api.publishing.pictures import picture
     from ._api.publishing.reports import report
     from ._api.publishing.verification import verify
-    from ._api.reviews import review
-    from ._api.rigs import rig
+    from ._api.rigging.reviews import review
+    from ._api.rigging.rigs import rig
     from ._api.scores import score
     from ._api.searches import search
     from ._api.sweeps import sweep
@@ -63,8 +63,8 @@ _HOMES = {
     "plot": "_api.figures",
     "refine_stride": "_blender.api",
     "report": "_api.publishing.reports",
-    "review": "_api.reviews",
-    "rig": "_api.rigs",
+    "review": "_api.rigging.reviews",
+    "rig": "_api.rigging.rigs",
     "save_joint": "_files.joint_file",
     "scene_joint": "_blender.api",
     "score": "_api.scores",

@@ -67,3 +67,9 @@ def test_a_knees_ligaments_at_a_fifth_over_their_slack_length_forbid_no_measured
     assert (shares.min(), shares.max()) == pytest.approx((0.68, 1.15), abs=0.005)
     tighter = replace(knee, ligaments=[replace(each, max_length=each.max_length / 1.1) for each in knee.ligaments])
     assert engine.with_limits_of(tighter).verdicts(poses).broken.any()
+
+
+def test_a_row_of_totals_is_pointed_out(tmp_path):
+    (tmp_path / "t.csv").write_text(f"{HEADER},max_length\n👩\u200d🔬,0,0,0,0,0,0,1\nTotal,0,0,0,0,0,0,1", "utf-8")
+    with pytest.warns(CondyleWarning, match="line 3: `Total` is read as a ligament"):
+        condyle.add_ligaments(slabs(), tmp_path / "t.csv")

@@ -9,7 +9,7 @@ import trimesh
 from scipy.spatial.transform import Rotation
 
 import condyle
-from condyle._api.rigs import FailedJoint, Link, Scan, rig_bones
+from condyle._api.rigging.rigs import FailedJoint, Link, Scan, rig_bones
 from condyle._files.meshes.mesh_file import read_mesh, write_ply
 from condyle._geometry.mesh import Mesh, joined
 from condyle._samples.joints import sample_joint

@@ -26,7 +26,7 @@ def timed(step, values):
 def show(frame):
     scene.frame_set(int(frame), subframe=frame % 1)
     return [drawing.hit_lines(live.state_of(record).inspection.rays) for record in records]
-live, drawing = module("joint.live", "scene.live"), module("joint.drawing", "scene.drawing")
+live, drawing = module("joint.live", "scene.live"), module("joint.showing.drawing", "scene.drawing")
 bpy.ops.wm.open_mainfile(filepath=sys.argv[1])
 scene = bpy.context.scene
 records = [obj.condyle_joint for obj in scene.objects if obj.condyle_joint.version]
@@ -37,7 +37,8 @@ bpy.ops.condyle.import_joint(filepath=sys.argv[2])
 def seat(fe):
     bpy.context.scene.condyle_pose.fe = fe
     bpy.ops.condyle.best_translation()
-seat(1), live.state_of(bpy.context.scene.condyle_active.condyle_joint), prepare()
+seat(1), prepare()
+live.state_of(next(o.condyle_joint for o in bpy.data.objects if o.condyle_joint.version)), prepare()
 print("ms", scrubbing, timed(seat, range(-30, 31, 10)))
 condyle.unregister()
 """

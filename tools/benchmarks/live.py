@@ -30,7 +30,8 @@ def median_ms(step: Callable[[int], object], count: int) -> float:
 
 
 def update(records: Sequence[Any]) -> list[Any]:
-    from condyle._blender.joint import drawing, live
+    from condyle._blender.joint import live
+    from condyle._blender.joint.showing import drawing
 
     states = [live.state_of(record) for record in records]
     for state in states:

@@ -17,7 +17,8 @@ import numpy as np
 
 import condyle
 from condyle._blender.ik import foot_sample
-from condyle._blender.joint import drawing, live, pose
+from condyle._blender.joint import live, pose
+from condyle._blender.joint.showing import drawing
 from condyle._blender.stride import checks, strides
 from condyle._engines import create_engine
 from condyle._samples.joints import sample_joint

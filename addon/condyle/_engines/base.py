@@ -90,7 +90,7 @@ class BaseEngine(ABC):
             slack = ~alone.wraps & (straight_lengths(alone, placements)[:, 0] <= alone.max_lengths)
             rows = ~found[:, 0] & ~slack
             found[rows, 1 + ligament] = self._find_any(alone, turns[rows], prisms[rows]) < 0
-        left = ~found.any(axis=1)
+        left = np.asarray(~found.any(axis=1))
         for column, limit in list(enumerate(self.joint.limits, 1))[count:]:
             if column == 1 + count and count:
                 left[left] = self._find_any(tissue._replace(least=0.0), turns[left], prisms[left]) >= 0

@@ -35,6 +35,7 @@ def read_ligaments(path: Path, unit: str) -> LigamentTable:
         raise CondyleError(f"{path} has {len(table):,} ligaments, over the limit of {MAX_LIGAMENTS}")
     a, b = (np.stack([table.numbers(bone + axis, unit=unit) for axis in "xyz"], axis=1) for bone in _bones(table))
     names, wraps = (_texts(table, *headings) for headings in (_NAMES, _WRAP))
+    table.warn_of_summary(names, "ligament")
     ligaments = []
     for row, (name, wrap) in enumerate(zip(names, wraps, strict=True)):
         with naming(table.where(row)):

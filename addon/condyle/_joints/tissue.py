@@ -1,6 +1,7 @@
 """A joint's soft tissue: limits on its gap, and ligaments. Each only tests viability. See docs/soft-tissue.md."""
 
 import math
+import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -56,7 +57,7 @@ class Ligament:
     wrap: bool = False
 
     def __post_init__(self) -> None:
-        if not isinstance(self.name, str) or not self.name.strip() or not self.name.isprintable():
+        if not isinstance(self.name, str) or not self.name.strip() or re.search(r"[\x00-\x1f\x7f-\x9f]", self.name):
             raise CondyleError(f"a ligament's name must be one line of text, not {self.name!r}")
         for role in ("proximal", "distal"):
             try:
@@ -115,7 +116,7 @@ def check_attachments(names: Sequence[str], ends: Floats, bones: Sequence[Framed
     """Refuse an attachment that is far off its bone. `ends` is (ligaments, 2, 3), each in its bone's frame."""
     doubts = []
     for role, bone, points in zip(("proximal", "distal"), bones, ends.swapaxes(0, 1), strict=True):
-        width = Mesh(np.concatenate([patch.vertices for patch in bone.patches]), np.empty((0, 3))).size
+        width = Mesh(np.concatenate([patch.vertices for patch in bone.patches]), np.empty((0, 3), int)).size
         for name, point in zip(names, points, strict=True):
             distance = _distance(bone.solid.mesh, point, _OFF_BONE * width)
             if distance > _OFF_BONE * width and not bone.solid.contains(point[None])[0]:

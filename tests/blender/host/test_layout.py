@@ -10,7 +10,7 @@ def is_cached(value, module):
 
 def test_no_module_has_a_variable_that_could_remember_the_open_file():
     """Tables that never change have names in capitals."""
-    modules = [module for name, module in sys.modules.items() if name.count(".") == 3 and "._blender." in name]
+    modules = [module for name, module in sys.modules.items() if name.count(".") >= 3 and "._blender." in name]
     assert len(modules) > 50
     variables = [
         f"{module.__name__}.{name}"

@@ -11,8 +11,9 @@ from mathutils import Matrix
 import condyle
 from blender import scenes
 from blender.scenes import POSE
-from condyle._blender.joint import armatures, drawing, frames, importing, joints, live, pose, readout, records
-from condyle._blender.joint.pose_panel import meanings
+from condyle._blender.joint import armatures, frames, importing, joints, live, pose, records
+from condyle._blender.joint.showing import drawing, readout
+from condyle._blender.joint.showing.pose_panel import meanings
 from condyle._engines.bvhtree import BVHTreeEngine
 from condyle._engines.protocol import Rays
 from condyle._geometry.mesh import joined

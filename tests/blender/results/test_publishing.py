@@ -6,8 +6,9 @@ import pytest
 import condyle
 from blender.scenes import add
 from condyle._api.publishing import archives
-from condyle._blender.joint import live, pose, readout
+from condyle._blender.joint import live, pose
 from condyle._blender.joint.gaps import maps
+from condyle._blender.joint.showing import readout
 from shapes import slabs
 
 

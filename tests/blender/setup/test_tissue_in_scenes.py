@@ -9,7 +9,8 @@ import pytest
 from blender import scenes
 from condyle import CondyleError, Gap, Ligament, load_joint
 from condyle._blender.host import meshes
-from condyle._blender.joint import joints, live, pose, readout
+from condyle._blender.joint import joints, live, pose
+from condyle._blender.joint.showing import readout
 from condyle._blender.joint.tissue import segments
 from condyle._blender.stride import strides
 from condyle._joints.joint import Calibration

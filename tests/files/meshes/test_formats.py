@@ -9,7 +9,7 @@ import pytest
 import trimesh
 
 from condyle import CondyleError, CondyleWarning
-from condyle._api.meshes import fit_shape
+from condyle._api.rigging.meshes import fit_shape
 from condyle._files.meshes.mesh_file import read_mesh
 from files.meshes.glb import FACES, INDICES, POSITIONS, PRIMITIVE, VERTICES, glb
 

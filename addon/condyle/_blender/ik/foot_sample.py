@@ -78,7 +78,12 @@ def show() -> None:
 
 def save(path: Path) -> None:
     """Write a file that holds the foot alone. Whatever Blender had open is closed."""
-    save_alone(path, NAME, ABOUT, lambda scene: (load(scene), show()))
+
+    def fill(scene: Any) -> None:
+        load(scene)
+        show()
+
+    save_alone(path, NAME, ABOUT, fill)
 
 
 def save_alone(path: Path, name: str, about: str, fill: Callable[[Any], object]) -> None:

@@ -11,8 +11,9 @@ from ..._errors import CondyleError
 from ..._geometry.mesh import Mesh, joined
 from ..host import base, canvas, events, fields, meshes, modes, widgets
 from ..host.pointing import Hit, Pointing
-from ..joint import drawing, frames, joints, records, ui
+from ..joint import frames, joints, records, ui
 from ..joint.properties import ROLES, CondyleJoint
+from ..joint.showing import drawing
 from . import fitting, landmarks, recipes
 from .recipes import CondyleBuilder, CondyleRecipe
 

@@ -11,8 +11,9 @@ from ..._files.names import file_stem
 from ..._joints.rays import DEFAULT_RAYS
 from ..._samples.joints import SAMPLES
 from ..host import base, events, fields, modes, widgets
-from ..joint import building, guides, importing, joints, live, readout, records, ui, view
+from ..joint import building, guides, importing, joints, live, records, ui, view
 from ..joint.properties import CondyleJoint
+from ..joint.showing import readout
 from . import bones, reviews
 
 

@@ -10,7 +10,7 @@ from typing import Any
 
 import bpy
 
-from ..._api.reviews import review
+from ..._api.rigging.reviews import review
 from ..._errors import CondyleError, warn
 from ..._joints.joint import Joint
 from ..._rigging.cautions import Caution

@@ -7,8 +7,8 @@ from typing import Any
 import bpy
 import numpy as np
 
-from ..._api.rigs import FailedJoint, Link, RiggedJoint, Scan
-from ..._api.scene_rigs import RiggingBones
+from ..._api.rigging.rigs import FailedJoint, Link, RiggedJoint, Scan
+from ..._api.rigging.scene_rigs import RiggingBones
 from ..._errors import CondyleError
 from ..._geometry.mesh import Mesh
 from ..host import events, meshes, modes, tasks

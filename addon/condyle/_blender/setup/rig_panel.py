@@ -7,7 +7,7 @@ from typing import Any
 import bpy
 import numpy as np
 
-from ..._api.rigs import directions_from_clicks
+from ..._api.rigging.rigs import directions_from_clicks
 from ..._errors import CondyleError
 from ..._files.meshes.mesh_file import SUFFIXES
 from ..host import base, canvas, fields, meshes, modes, tasks, widgets

@@ -13,8 +13,9 @@ from ..._arrays import Floats
 from ..._errors import CondyleError
 from ..._stride.model import carried, placements
 from ..._stride.seats import units_of
-from ..joint import drawing, joints
+from ..joint import joints
 from ..joint.properties import CondyleJoint
+from ..joint.showing import drawing
 from . import strides
 
 # On the object: the key of the first joint that it was baked for, so that baking again replaces it.

@@ -14,9 +14,10 @@ from ..._joints.pose import matrices
 from ..._stride.changes import Changes
 from ..._stride.model import Cycle, Foot, placements, tip_paths
 from ..host import file_state
-from ..joint import display, drawing, frames, guides, live, overlay, records, ui
+from ..joint import display, frames, guides, live, records, ui
 from ..joint.display import CondyleDisplay
 from ..joint.properties import CondyleJoint
+from ..joint.showing import drawing, overlay
 from . import checks, strides
 
 # A ghost is drawn this share of its distance farther from the eye, so that it does not flicker on its bone.

@@ -6,9 +6,10 @@ from typing import Any
 from ..._errors import CondyleError
 from ..._joints.pose import DEGREES_OF_FREEDOM
 from ..host import base, tasks, widgets
-from ..joint import guides, live, readout, records, ui
+from ..joint import guides, live, records, ui
 from ..joint.display import CondyleDisplay
 from ..joint.properties import CondyleJoint
+from ..joint.showing import readout
 from . import checks, ghosts, repairs, strides
 from .settings import CondyleStride, CondyleStrideJoint
 from .writing import outputs

@@ -9,8 +9,8 @@ from ..._api.calibrations import peaks_of, with_peak
 from ..._errors import CondyleError, warn
 from ..host import events, meshes, tasks
 from ..joint import joints, records, ui
-from ..joint.pose_panel import CALIBRATING
 from ..joint.properties import CondyleJoint
+from ..joint.showing.pose_panel import CALIBRATING
 from .settings import CondyleSweepSettings
 
 

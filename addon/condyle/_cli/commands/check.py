@@ -24,7 +24,7 @@ def add(commands: Commands) -> None:
 
 
 def _check(args: argparse.Namespace) -> None:
-    from ..._api.meshes import check_mesh
+    from ..._api.rigging.meshes import check_mesh
 
     found = check_mesh(args.mesh, args.unit)
     lines = [f"{args.mesh}: {found['faces']:,} faces{'' if found['defects'] else ', no defects'}"]
@@ -34,7 +34,7 @@ def _check(args: argparse.Namespace) -> None:
 def _fit(args: argparse.Namespace) -> None:
     import numpy as np
 
-    from ..._api.meshes import fit_shape
+    from ..._api.rigging.meshes import fit_shape
 
     values = fit_shape(args.mesh, args.shape)
     if args.json:

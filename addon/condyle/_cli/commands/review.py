@@ -15,7 +15,7 @@ def add(commands: Commands) -> None:
 
 
 def _run(args: argparse.Namespace) -> None:
-    from ..._api.reviews import opened_and_reviewed
+    from ..._api.rigging.reviews import opened_and_reviewed
     from ..._joints.pose import DEGREES_OF_FREEDOM
     from ..._rigging.review import NO_PROOF
 

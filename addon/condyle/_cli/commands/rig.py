@@ -55,7 +55,7 @@ def add(commands: Commands) -> None:
 
 
 def _run(args: argparse.Namespace) -> int:
-    from ..._api.rigs import rig
+    from ..._api.rigging.rigs import rig
     from ..._rigging.review import NO_PROOF
 
     keys = "kind", "side", "unit", "dorsal", "distal", "end", "midsagittal", "name", "smooth", "overwrite"

@@ -39,7 +39,7 @@ def tissue_of(joint: Joint, fixed: Solid, mobile: Solid) -> Tissue:
 
 def only(tissue: Tissue, ligaments: list[int]) -> Tissue:
     """The tissue with just these ligaments, and no limit on its gap."""
-    ends, max_lengths, wraps = (each[ligaments] for each in tissue[:3])
+    ends, max_lengths, wraps = tissue.ends[ligaments], tissue.max_lengths[ligaments], tissue.wraps[ligaments]
     return tissue._replace(ends=ends, max_lengths=max_lengths, wraps=wraps, least=0.0, most=math.inf)
 
 

@@ -20,7 +20,6 @@ NAME_COLUMNS = ("taxon", "specimen", "species", "name", "tip", "label", "taxon_n
 # A column's name without its unit, and that unit.
 _MEASURES = {field.name: split_unit(field.name) for field in fields(Specimen)}
 _DERIVED = tuple(indices(Specimen(1, 1)))
-_SUMMARIES = ("total", "totals", "sum", "mean", "average", "median")
 _TAIL = ("tail_depth", "centrum_width", "centrum_height")
 
 
@@ -38,9 +37,7 @@ def names_in(table: Table) -> list[str]:
     if not table.has(*NAME_COLUMNS) and (table.is_expected(place) or len(set(names)) < len(names)):
         raise CondyleError(f"{table.path} has no column of names; add one headed `taxon`")
     taxa.indices(names, str(table.path))
-    if names[-1].casefold().rstrip(":") in _SUMMARIES:
-        message = f"{table.where(len(names) - 1)}: `{names[-1]}` is read as a specimen; delete it if it is not one"
-        warnings.warn(message, CondyleWarning, stacklevel=2)
+    table.warn_of_summary(names, "specimen")
     return names
 
 

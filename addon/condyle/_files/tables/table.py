@@ -28,6 +28,7 @@ _BLOCK_CELLS = 200_000
 _LARGEST = 1e50
 _SHORTEST_GUESS, _LIKENESS = 6, 0.85
 _COMMA_NUMBER = re.compile(r"^\W?[0-9]+,[0-9]+$", re.MULTILINE)
+_SUMMARIES = ("total", "totals", "sum", "mean", "average", "median")
 _FORMULA = ("=", "+", "-", "@", "\t", "\r")
 
 
@@ -76,6 +77,12 @@ class Table:
     def is_expected(self, place: int) -> bool:
         """Tell whether the reader asked for this column by name."""
         return place in self._known
+
+    def warn_of_summary(self, names: Sequence[str], what: str) -> None:
+        """Point out a last row that a spreadsheet's user may have added. `what` is what each row stands for."""
+        if names[-1].casefold().rstrip(":") in _SUMMARIES:
+            message = f"{self.where(len(names) - 1)}: `{names[-1]}` is read as a {what}; delete it if it is not one"
+            warnings.warn(message, CondyleWarning, stacklevel=3)
 
     def unit(self, column: str | int) -> str:
         """Return the unit in the column's heading, as written, or ""."""

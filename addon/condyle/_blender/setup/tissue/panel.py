@@ -7,8 +7,9 @@ import bpy
 
 from ...._errors import CondyleError
 from ...host import meshes, widgets
-from ...joint import frames, live, readout, records, ui
+from ...joint import frames, live, records, ui
 from ...joint.properties import CondyleJoint
+from ...joint.showing import readout
 from ...joint.tissue import limits, segments
 from .fields import CondyleTissue, tissue_of
 

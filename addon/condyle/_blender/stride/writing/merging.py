@@ -30,7 +30,8 @@ def merged(scene: Any, feet: Sequence[Sequence[CondyleJoint]], objects: set[Any]
 
 def _corrected_copy(scene: Any, rig: Any, layer: Any, undo: ExitStack) -> Any:
     """It has the rig's name, unless that belongs to a library."""
-    name, copy = rig.name, bpy.data.objects.new(rig.name, rig.data)
+    name = rig.name
+    copy: Any = bpy.data.objects.new(name, rig.data)
     if not (rig.library or rig.override_library):
         undo.callback(setattr, rig, "name", name)
         rig.name = copy.name + " as it was"

@@ -9,17 +9,17 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import ArrayLike
 
-from .._errors import CondyleError, warn
-from .._files.atomic import check_folder, check_outputs
-from .._files.joint_file import load_joint, save_joint
-from .._files.meshes.mesh_file import read_mesh
-from .._files.names import file_stem
-from .._files.tables.units import canonical
-from .._geometry.cleanup import DEFAULT_SMOOTH
-from .._joints.joint import Joint
-from .._rigging.cautions import Caution
-from .._rigging.chain import FailedJoint, RiggedJoint, rig_bones
-from .._rigging.scans import Link, Scan, default_kinds, directions_from_clicks, find_links, joint_names
+from ..._errors import CondyleError, warn
+from ..._files.atomic import check_folder, check_outputs
+from ..._files.joint_file import load_joint, save_joint
+from ..._files.meshes.mesh_file import read_mesh
+from ..._files.names import file_stem
+from ..._files.tables.units import canonical
+from ..._geometry.cleanup import DEFAULT_SMOOTH
+from ..._joints.joint import Joint
+from ..._rigging.cautions import Caution
+from ..._rigging.chain import FailedJoint, RiggedJoint, rig_bones
+from ..._rigging.scans import Link, Scan, default_kinds, directions_from_clicks, find_links, joint_names
 
 __all__ = [
     "FailedJoint",

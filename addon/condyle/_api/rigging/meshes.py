@@ -5,11 +5,11 @@ from typing import Any
 
 import numpy as np
 
-from .._errors import naming
-from .._files.meshes.mesh_file import read_mesh
-from .._files.tables.units import canonical
-from .._geometry.checks import check_bone
-from .._geometry.fits import fit_cylinder, fit_ellipsoid, fit_plane, fit_sphere
+from ..._errors import naming
+from ..._files.meshes.mesh_file import read_mesh
+from ..._files.tables.units import canonical
+from ..._geometry.checks import check_bone
+from ..._geometry.fits import fit_cylinder, fit_ellipsoid, fit_plane, fit_sphere
 
 _FITS: dict[str, tuple[Any, tuple[str, ...]]] = {
     "cylinder": (fit_cylinder, ("centre", "axis", "radius", "height", "rms")),

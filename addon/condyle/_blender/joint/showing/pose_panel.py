@@ -4,15 +4,16 @@ from typing import Any
 
 import numpy as np
 
-from ..._errors import CondyleError
-from ..._joints.conventions import FOLDED_KINDS, LEFTWARD_KINDS, distal_sign
-from ..._joints.pose import DEGREES_OF_FREEDOM
-from ..host import base, tasks, widgets
-from . import armatures, display, frames, guides, joints, live, pose, readout, records, ui
-from .display import CondyleDisplay
-from .properties import ROLES, CondyleJoint
-from .sliders import PACES, CondyleSliders, key_if_automatic
-from .tissue import segments
+from ...._errors import CondyleError
+from ...._joints.conventions import FOLDED_KINDS, LEFTWARD_KINDS, distal_sign
+from ...._joints.pose import DEGREES_OF_FREEDOM
+from ...host import base, tasks, widgets
+from .. import armatures, display, frames, guides, joints, live, pose, records, ui
+from ..display import CondyleDisplay
+from ..properties import ROLES, CondyleJoint
+from ..sliders import PACES, CondyleSliders, key_if_automatic
+from ..tissue import segments
+from . import readout
 
 CALIBRATING = "Calibrating"
 _CALIBRATIONS = {

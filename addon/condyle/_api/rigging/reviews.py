@@ -4,11 +4,11 @@ import os
 from collections.abc import Callable
 from dataclasses import replace
 
-from .._errors import collecting
-from .._joints.joint import Joint
-from .._rigging import review as reviewing
-from .._rigging.cautions import Caution
-from .inputs import joint_from
+from ..._errors import collecting
+from ..._joints.joint import Joint
+from ..._rigging import review as reviewing
+from ..._rigging.cautions import Caution
+from ..inputs import joint_from
 
 
 def review(joint: Joint | str | os.PathLike[str]) -> reviewing.Review:

@@ -14,17 +14,18 @@ from bpy_extras.view3d_utils import location_3d_to_region_2d
 from gpu_extras.batch import batch_for_shader
 from mathutils import Matrix
 
-from ..._arrays import Floats
-from ..._errors import CondyleError
-from ..._explore.analysis.gaps import GapMap
-from ..._geometry.mesh import Mesh
-from ..._joints.pose import prism_matrices
-from ..host import file_state
-from . import display, drawing, frames, guides, joints, live, provenance, readout, records
-from .display import CondyleDisplay
-from .gaps import maps, painting
-from .live import JointState
-from .properties import ROLES, CondyleJoint
+from ...._arrays import Floats
+from ...._errors import CondyleError
+from ...._explore.analysis.gaps import GapMap
+from ...._geometry.mesh import Mesh
+from ...._joints.pose import prism_matrices
+from ...host import file_state
+from .. import display, frames, guides, joints, live, provenance, records
+from ..display import CondyleDisplay
+from ..gaps import maps, painting
+from ..live import JointState
+from ..properties import ROLES, CondyleJoint
+from . import drawing, readout
 
 # Patches lie on their bone, so they are drawn this share of their distance nearer to the eye.
 _NEARER = 2e-3

@@ -4,10 +4,10 @@ from typing import Any
 
 import numpy as np
 
-from ..._arrays import Floats
-from ..._engines.protocol import Rays
-from ..._geometry.fits import across
-from ..._joints.prism import Prism
+from ...._arrays import Floats
+from ...._engines.protocol import Rays
+from ...._geometry.fits import across
+from ...._joints.prism import Prism
 
 SHORTEST, LONGEST = np.array([1.0, 0.0, 0.0, 1.0]), np.array([0.0, 0.05, 1.0, 1.0])
 MISS = (1.0, 1.0, 1.0, 0.4)

@@ -2,7 +2,7 @@
 
 import math
 
-from .live import JointState
+from ..live import JointState
 
 _TWO = ("Medial overlap", "Lateral overlap", "Symmetry", "Medial congruence", "Lateral congruence")
 _ONE = {0: "Overlap", 2: "Symmetry", 3: "Congruence"}

@@ -5,14 +5,14 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from .._arrays import Floats
-from .._engines import create_engine
-from .._errors import CondyleError
-from .._geometry.mesh import Mesh
-from .._joints.bone import Bone
-from .._joints.joint import Joint
-from .._joints.rigging import patches_digest
-from .._rigging.anatomy import Fit
+from ..._arrays import Floats
+from ..._engines import create_engine
+from ..._errors import CondyleError
+from ..._geometry.mesh import Mesh
+from ..._joints.bone import Bone
+from ..._joints.joint import Joint
+from ..._joints.rigging import patches_digest
+from ..._rigging.anatomy import Fit
 from .rigs import FailedJoint, Link, RiggedJoint, Scan, default_kinds, find_links, rig_bones
 
 

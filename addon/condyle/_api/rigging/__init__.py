@@ -1,0 +1,1 @@
+"""Checking scans, rigging them and reviewing the rigs."""
