@@ -1,4 +1,4 @@
-"""Draws the figures of docs/pictures.md and docs/soft-tissue.md from generated joints."""
+"""Draws the figures of docs/results.md and docs/soft-tissue.md from generated joints."""
 
 import warnings
 from pathlib import Path

@@ -33,7 +33,9 @@ def prepared(task: str) -> Path:
     folder = ROOT / name
     programs, stamp = folder / ("Scripts" if os.name == "nt" else "bin"), folder / f"{task}.ready"
     wanted = hashlib.sha256((ROOT / "pyproject.toml").read_bytes() + bytes(ROOT)).hexdigest()
-    if not stamp.exists() or stamp.read_text() != wanted:
+    # What the tests install serves the demo too.
+    stamps = [stamp, folder / "test.ready"] if task == "demo" else [stamp]
+    if not any(each.exists() and each.read_text() == wanted for each in stamps):
         print(f"Installing Condyle{extras} in {folder}", file=sys.stderr, flush=True)
         if not any(folder.glob("*.ready")):
             venv.create(folder, with_pip=True)

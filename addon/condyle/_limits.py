@@ -1,4 +1,4 @@
-"""The largest inputs that Condyle takes, each well above real use. docs/limits.md states them."""
+"""The largest inputs that Condyle takes, each well above real use. docs/tables.md states them."""
 
 MAX_TRIANGLES = 20_000_000
 MAX_VERTICES = 3 * MAX_TRIANGLES

@@ -1,4 +1,4 @@
-"""Against a real scheduler and workers, started as docs/clusters.md starts them, on loopback."""
+"""Against a real scheduler and workers, started as docs/sweeps.md starts them, on loopback."""
 
 import importlib.util
 import json

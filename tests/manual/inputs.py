@@ -6,6 +6,7 @@ from PIL import Image
 from scipy.spatial.transform import Rotation
 
 import condyle
+from made_scans import foot_scans, write_scans
 from manual.pages import blocks
 from shapes import slabs
 
@@ -14,19 +15,26 @@ _MATRIX = ("R11", "R12", "R13", "01", "R21", "R22", "R23", "02", "R31", "R32", "
 
 
 def write_joints(folder):
-    for name in ("joint.toml", "ostrich_mtp/joint.toml", "foot/one/joint.toml", "foot/two/joint.toml"):
+    for name in ("joint.toml", "foot/one/joint.toml", "foot/two/joint.toml"):
         condyle.save_joint(slabs(name=(folder / name).parent.name), folder / name)
     for name in ("sweep.condyle", "other_individual.condyle"):
         condyle.sweep(folder / "joint.toml", folder / name, step=10, fe=(-30, 30), abad=(-20, 20), workers=1)
     for name in ("poses.csv", "measured.csv"):
         (folder / name).write_text(POSES)
     (folder / "ligaments.csv").write_text(blocks("soft-tissue.md", "csv")[0])
+    (folder / "walk.mot").write_text("inDegrees=yes\nendheader\ntime\tknee_angle_r\n0\t-10\n0.1\t-12\n")
     distal = np.array([np.eye(4)] * 3)
     distal[:, :3, :3], distal[:, 0, 3] = Rotation.from_euler("z", [[0], [2], [4]], degrees=True).as_matrix(), 2
     proximal = np.array([np.eye(4)] * 3)
     _recording(folder / "tibia.csv", Tibia=proximal)
     _recording(folder / "talus.csv", Talus=distal)
     _recording(folder / "bodies.csv", Talus=distal, Tibia=proximal)
+
+
+def write_bones(folder):
+    write_joints(folder)
+    write_scans(folder, foot_scans(["III_mtp"]))
+    trimesh.creation.cylinder(2, 5).export(folder / "trochlea.ply")
 
 
 def write_bodies(folder):

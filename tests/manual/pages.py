@@ -6,8 +6,6 @@ from pathlib import Path
 
 ROOT = Path(__file__).parents[2]
 PAGES = {path.name: path for path in (ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md")))}
-# Their examples need the Blender application, so tests/window/ runs them.
-IN_BLENDER = ("install.md", "tutorial.md", "stride.md", "foot.md")
 BLOCK = re.compile(r"^```(\w*)\n(.*?)^```$", re.MULTILINE | re.DOTALL)
 
 
@@ -17,5 +15,5 @@ def blocks(page, language):
 
 def commands(page):
     """Each command line of the page, as its words."""
-    lines = "".join(blocks(page, "sh")).replace("\\\n", " ").splitlines()
+    lines = "".join(blocks(page, "sh")).splitlines()
     return [words for line in lines if (words := shlex.split(line, comments=True))]

@@ -6,7 +6,7 @@ import pytest
 
 from manual.pages import BLOCK, PAGES, ROOT
 
-WITH_OTHER_PROGRAMS = ("install.md", "performance.md", "clusters.md")
+WITH_OTHER_PROGRAMS = ("performance.md", "validation.md")
 LINK = re.compile(r"\]\(([^)#:]*)(?:#([^)]*))?\)")
 
 
@@ -40,4 +40,4 @@ def test_the_readme_lists_every_page_and_every_picture_is_shown():
 def test_every_flag_that_is_named_exists(page):
     surface = (ROOT / "tests" / "release" / "surface.txt").read_text("utf-8")
     named = set(re.findall(r"`[^`\n]*?(?<![\w-])(--[a-z][a-z-]*[a-z])(?![\w-])", prose(PAGES[page])))
-    assert named - set(re.findall(r"--[a-z-]+", surface)) <= {"--help"}
+    assert named - set(re.findall(r"--[a-z-]+", surface)) <= {"--help", "--python-exit-code", "--factory-startup"}

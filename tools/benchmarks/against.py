@@ -34,11 +34,11 @@ timed(show, numpy.arange(1.5, 60)), prepare()
 scrubbing = timed(show, range(1, 61))
 bpy.ops.wm.read_homefile(use_empty=True, use_factory_startup=True)
 bpy.ops.condyle.import_joint(filepath=sys.argv[2])
+[empty] = [obj for obj in bpy.data.objects if obj.condyle_joint.version]
 def seat(fe):
-    bpy.context.scene.condyle_pose.fe = fe
+    empty.condyle_pose.fe = fe
     bpy.ops.condyle.best_translation()
-seat(1), prepare()
-live.state_of(next(o.condyle_joint for o in bpy.data.objects if o.condyle_joint.version)), prepare()
+seat(1), live.state_of(empty.condyle_joint), prepare()
 print("ms", scrubbing, timed(seat, range(-30, 31, 10)))
 condyle.unregister()
 """

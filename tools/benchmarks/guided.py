@@ -18,18 +18,23 @@ def timed(function, *arguments, **options):
     return function(*arguments, **options), time.perf_counter() - start
 
 
-def measure(joint, threshold, workers, folder):
+def measure(joint, threshold, around, workers, folder):
     condyle.score(joint, [0, 0, 0])
     grid, seconds = timed(condyle.sweep, joint, folder / "grid", workers=workers)
     print(f"{joint.name}: the 5° grid takes {seconds:.1f} s with {workers} workers", flush=True)
     climbed, climbing = timed(condyle.calibrate, replace(joint, calibration=None))
-    print(f"    calibrate: raw {climbed.max_raw:.5f} in {climbing:.1f} s on one core, {climbing / seconds:.2f} of that")
-    runs = []
+    share = f"{climbing / seconds:.2f} of that time and {climbing / seconds / workers:.2f} of its work"
+    print(f"    calibrate: raw {climbed.max_raw:.5f} in {climbing:.1f} s on one core, {share}")
+    runs, box = [], {}
+    if around:
+        middle = grid.rotations[grid.best].clip([-180, around - 90, -180], [180, 85 - around, 180])
+        box = {name: (at - around, at + around + 5) for name, at in zip(("fe", "abad", "lar"), middle, strict=True)}
+        condyle.sweep(joint, folder / "grid", workers=workers, overwrite=True, **box)
     for guided in (True, False):
         # A finished sweep keeps its rows, so only the 1° pass is timed.
         path = shutil.copy(folder / "grid", folder / str(guided))
         options = {"refine": "box", "refine_threshold": threshold, "guided": guided, "workers": workers}
-        runs.append(timed(condyle.sweep, joint, path, **options))
+        runs.append(timed(condyle.sweep, joint, path, **options, **box))
         print(
             f"    {'guided' if guided else 'exact'}: raw {np.nanmax(runs[-1][0].raw):.5f} in {runs[-1][1]:.1f} s",
             flush=True,
@@ -50,12 +55,13 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("joints", type=Path, nargs="+", help="joint files")
     parser.add_argument("--threshold", type=float, default=85, help="a higher one gives a smaller box (default: 85)")
+    parser.add_argument("--around", type=float, help="refine only within this many degrees of the best rotation")
     parser.add_argument("--workers", type=int, default=2)
     args = parser.parse_args()
     warnings.simplefilter("ignore", condyle.CondyleWarning)
     for path in args.joints:
         with tempfile.TemporaryDirectory() as folder:
-            measure(condyle.load_joint(path), args.threshold, args.workers, Path(folder))
+            measure(condyle.load_joint(path), args.threshold, args.around, args.workers, Path(folder))
 
 
 if __name__ == "__main__":

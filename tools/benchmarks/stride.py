@@ -32,8 +32,8 @@ condyle.register()
 create_engine(sample_joint("toe", detail=0.5), "compiled")
 bpy.ops.wm.open_mainfile(filepath=sys.argv[1])
 start = time.perf_counter()
-found = condyle.refine_stride(workers=int(sys.argv[2]))
-print(f"took {time.perf_counter() - start:.1f} s. {found['headline']}, with {len(found['faults'])} faults left")
+bpy.ops.condyle.refine_stride(workers=int(sys.argv[2]))
+print(f"took {time.perf_counter() - start:.1f} s")
 """
 
 

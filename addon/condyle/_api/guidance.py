@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from .._arrays import Flags, Floats
-from .._engines import create_engine
+from .._engines import compiled_engine, create_engine
 from .._engines.protocol import Engine
 from .._joints.joint import Joint
 from .._stride.contacts import runs
@@ -56,8 +56,12 @@ def _passing(engine: Engine, poses: Floats, threshold: float) -> Flags:
     return (excess(engine, poses, threshold) >= 0) & engine.joint.prism.contains(poses[:, 3:])
 
 
-def live_engines(joints: list[Joint]) -> list[Engine]:
-    """Compiled engines to hand to the window, with every kernel that it will call compiled here."""
-    engines: list[Engine] = [create_engine(joint, "compiled") for joint in joints]
+def live_engines(joints: list[Joint], seating: list[bool]) -> list[Engine]:
+    """Compiled engines to hand to the window, with every kernel that it will call compiled here.
+
+    seating: for each, whether it will seek best translations. The tables for that are large, and slow to hand over.
+    """
+    made = zip(map(compiled_engine, joints), seating, strict=True)
+    engines: list[Engine] = [engine.with_tables() if seats else engine for engine, seats in made]
     engines[0].rays(np.zeros(6))
     return engines

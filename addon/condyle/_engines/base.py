@@ -143,6 +143,8 @@ class BaseEngine(ABC):
 
     def _verdicts(self, collides: Flags, lengths: Floats, sums: Floats) -> Verdicts:
         """From the ligaments' lengths and the hit sums."""
+        if not self.joint.limits:
+            return Verdicts(collides, np.zeros((len(collides), 0), dtype=bool), np.zeros((len(collides), 0)))
         shortest, tissue = sums[..., HitSum.SHORTEST].min(axis=1), self._tissue
         broken = np.column_stack([lengths > tissue.max_lengths, *gap_broken(tissue, sums)])
         lengths = np.column_stack([lengths, np.where(np.isinf(shortest), np.nan, shortest), gap_of(sums)])

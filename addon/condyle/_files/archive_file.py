@@ -1,4 +1,4 @@
-"""The archive of a study: a zip of one folder, with every file's checksum and an index. See docs/archives.md."""
+"""The archive of a study: a zip of one folder, with every file's checksum and an index. See docs/formats.md."""
 
 import hashlib
 import json

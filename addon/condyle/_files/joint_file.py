@@ -1,4 +1,4 @@
-"""The joint file: TOML beside its meshes. docs/joint-file.md describes it."""
+"""The joint file: TOML beside its meshes. docs/formats.md describes it."""
 
 import difflib
 import os

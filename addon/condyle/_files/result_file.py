@@ -1,4 +1,4 @@
-"""The result file: a zip of a JSON header and NumPy arrays, with no pickle. docs/result-file.md describes it."""
+"""The result file: a zip of a JSON header and NumPy arrays, with no pickle. docs/formats.md describes it."""
 
 import json
 import math

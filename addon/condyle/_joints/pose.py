@@ -42,8 +42,9 @@ def matrices(configurations: Floats, *, turning: bool) -> Floats:
     configurations = np.asarray(configurations, dtype=float)
     rotations, translations = configurations[..., :3], configurations[..., 3:]
     result = np.zeros((*configurations.shape[:-1], 4, 4))
-    result[..., :3, :3] = rotation_matrices(rotations)
-    result[..., :3, 3] = np.einsum("...ij,...j->...i", prism_matrices(rotations, turning=turning), translations)
+    # One call for both, as a live score pays for each.
+    result[..., :3, :3], prisms = rotation_matrices(np.array([rotations, rotations * [float(turning), 0, 0]]))
+    result[..., :3, 3] = np.einsum("...ij,...j->...i", np.ascontiguousarray(prisms), translations)
     result[..., 3, 3] = 1
     return result
 

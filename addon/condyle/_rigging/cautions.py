@@ -1,4 +1,4 @@
-"""What can be seen to be wrong with a rig without scoring it. See docs/review.md."""
+"""What can be seen to be wrong with a rig without scoring it. See docs/rigging.md."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass

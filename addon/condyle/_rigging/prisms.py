@@ -1,4 +1,4 @@
-"""A prism sized from the bones. See docs/review.md."""
+"""A prism sized from the bones. See docs/rigging.md."""
 
 import numpy as np
 from numpy.typing import ArrayLike

@@ -1,4 +1,4 @@
-"""Judges a rig by how its bones mate at their best. See docs/review.md."""
+"""Judges a rig by how its bones mate at their best. See docs/rigging.md."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass

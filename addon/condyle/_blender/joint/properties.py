@@ -1,4 +1,4 @@
-"""What a .blend file stores of a joint. docs/blend-data.md describes it.
+"""What a .blend file stores of a joint. docs/formats.md describes it.
 
 Each joint is an empty, so that it is saved, undone, renamed and appended as any object is. Numbers that must stay
 exact are kept as JSON, because Blender's own are single precision. The numbers of enum items are stored: keep them.

@@ -30,6 +30,7 @@ class _Use:
     joint: Joint
     poses: int = 0
     asked: bool = False
+    seating: bool = False
     engine: Any = None
     check: tuple[Floats, Inspection] | None = None
 
@@ -52,7 +53,9 @@ def inspect(record: CondyleJoint, joint: Joint, fallback: Any, configuration: Fl
 
 def for_best_translation(record: CondyleJoint, joint: Joint) -> Any:
     """The compiled engine if it is ready. Otherwise None, and it is asked for."""
-    _count(use := _use_of(record, joint), _POSES)
+    if not (use := _use_of(record, joint)).seating:
+        use.seating, use.asked = True, False
+    _count(use, _POSES)
     return use.engine
 
 
@@ -69,7 +72,8 @@ def prepare() -> float | None:
             use.engine = engine if use.check and _agrees(engine, *use.check) else None
 
     if wanted:
-        tasks.start(_PREPARING, _PREPARING, partial(live_engines, [use.joint for use in wanted]), finish)
+        work = partial(live_engines, [use.joint for use in wanted], [use.seating for use in wanted])
+        tasks.start(_PREPARING, _PREPARING, work, finish)
     return None
 
 

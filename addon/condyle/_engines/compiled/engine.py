@@ -53,7 +53,8 @@ class CompiledEngine(BaseEngine):
             self._find_any(self._tissue, turns, turns)
 
     def with_tables(self) -> Self:
-        """This engine, with what pruning needs. That is otherwise built when it is first used."""
+        """This engine, pruning from now on. Its tables are otherwise built once they would be repaid."""
+        self._repays_tables = 0
         if not self._sides[0].table.congruence_bounds.size:
             self._sides = [side._replace(table=table) for side, table in zip(self._sides, self._tables, strict=True)]
         return self
@@ -120,7 +121,7 @@ class CompiledEngine(BaseEngine):
         """Every ray's length, and the (1, patches, 5) hit sums."""
         lengths, sums = np.empty(int(self._ray_counts.sum())), self._no_sums(1)
         # Few runs need this kernel, so it is compiled when first asked for.
-        with nullcontext() if find_lengths.signatures else compiling():  # type: ignore[attr-defined]
+        with nullcontext() if find_lengths.overloads else compiling():  # type: ignore[attr-defined]
             find_lengths((self._sides[0], self._sides[-1]), self._reverse, placement, self._scratch, sums[0], lengths)
         return lengths, sums
 

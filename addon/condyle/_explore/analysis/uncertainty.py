@@ -1,6 +1,6 @@
 """What an ensemble of rigs found: the numbers that its result stores, and those as sentences and table rows.
 
-docs/uncertainty.md describes the ensemble, and docs/result-file.md the numbers.
+docs/uncertainty.md describes the ensemble, and docs/formats.md the numbers.
 """
 
 from collections.abc import Sequence

@@ -1,4 +1,4 @@
-"""The frames and the box of translations of a hip. See docs/hindlimb.md."""
+"""The frames and the box of translations of a hip. See docs/rigging.md."""
 
 from dataclasses import dataclass
 
