@@ -56,12 +56,13 @@ def main():
     parser.add_argument("joints", type=Path, nargs="+", help="joint files")
     parser.add_argument("--threshold", type=float, default=85, help="a higher one gives a smaller box (default: 85)")
     parser.add_argument("--around", type=float, help="refine only within this many degrees of the best rotation")
+    parser.add_argument("--keep", type=Path, metavar="DIR", help="an empty folder for one joint's results")
     parser.add_argument("--workers", type=int, default=2)
     args = parser.parse_args()
     warnings.simplefilter("ignore", condyle.CondyleWarning)
     for path in args.joints:
         with tempfile.TemporaryDirectory() as folder:
-            measure(condyle.load_joint(path), args.threshold, args.around, args.workers, Path(folder))
+            measure(condyle.load_joint(path), args.threshold, args.around, args.workers, args.keep or Path(folder))
 
 
 if __name__ == "__main__":

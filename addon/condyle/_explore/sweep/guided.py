@@ -19,9 +19,10 @@ from ..grid import Grid
 SIDE = 5
 _REACH = SIDE // 2
 # Margins, in raw. A prediction is made by few rays, from the centre alone, from the corners, or from next door.
-_BY_FEW_RAYS, _FROM_CENTRE, _FROM_CORNERS, _FROM_NEXT_DOOR = 0.18, 0.4, 0.08, 0.05
+_BY_FEW_RAYS, _FROM_CENTRE, _FROM_CORNERS, _FROM_NEXT_DOOR = 0.08, 0.35, 0.08, 0.05
+_FOR_DOUBT = 0.45
 # Translations whose raw is within this of the best at the centre get predictions of their own at the corners.
-_NEAR_BEST = 0.5
+_NEAR_BEST = 0.4
 # How far below the best of its neighbours a rotation's best is first sought. It decides the time, and no result.
 _EXPECTED_FALL = (0.12, 0.03, 0.02)
 
@@ -104,7 +105,9 @@ class _Block:
         translations = self._engine.joint.prism.translations[chosen]
         poses = np.c_[np.repeat(self._rotations[rows], len(chosen), axis=0), np.tile(translations, (len(rows), 1))]
         terms = _terms(self._engine.rough_shares(poses)).reshape(6, len(rows), len(chosen))
-        return _Estimates(terms, np.full(terms.shape[1:], _BY_FEW_RAYS**2, dtype=np.float32))
+        # A sample of the rays errs most where about half of them hit.
+        doubt = np.sqrt(terms[:2] * (1 - terms[:2])).mean(axis=0)
+        return _Estimates(terms, (_BY_FEW_RAYS + _FOR_DOUBT * doubt) ** 2)
 
     def search(self, rows: Ints, estimates: _Estimates, floor: Floats, *, learn: bool = True) -> None:
         """Finds the rows' winners, at first among the translations that may reach the `floor`."""
