@@ -1,9 +1,10 @@
-"""This checkout against another, in turns: the exact engine, scrubbing the sample foot, and Best Translation."""
+"""This checkout against another: the exact engine, scrubbing the sample foot, and Best Translation."""
 
 import argparse
 import os
 import subprocess
 import sys
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import numpy as np
@@ -56,7 +57,10 @@ def main():
     for environment in environments:
         timed_sweep(args.joint, *ONE_ROTATION, environment=environment)
     for label, options in SWEEPS.items() if args.only != "live" else ():
-        old, new = (timed_sweep(args.joint, *options, environment=each) for each in environments)
+        # Both at once, a core each, since a shared machine's speed changes from minute to minute.
+        with ThreadPoolExecutor() as pool:
+            runs = [pool.submit(timed_sweep, args.joint, *options, environment=each) for each in environments]
+        old, new = (run.result() for run in runs)
         same = all(
             np.array_equal(*(getattr(run.result, key) for run in (old, new)), True) for key in ("raw", "configurations")
         )
