@@ -83,6 +83,8 @@ def test_a_cluster_that_loses_a_worker_gives_the_same_file_and_then_takes_many_j
     for joint in joints:
         result = condyle.load_result(tmp_path / "all" / f"{joint.name}.condyle")
         assert_same(result, condyle.sweep(joint, step=90, workers=1))
+    box = {"fe": (-5, 5), "abad": (0, 5), "lar": (0, 5), "refine": True, "guided": True}
+    assert_same(condyle.sweep(small_toe, scheduler=cluster.address, **box), condyle.sweep(small_toe, workers=1, **box))
 
 
 def test_a_cluster_without_workers_or_without_its_scheduler_is_a_message(cluster, small_toe, toe_file, tmp_path, cli):

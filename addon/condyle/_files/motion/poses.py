@@ -204,8 +204,8 @@ def _chosen_columns(table: Table, columns: Mapping[str, str]) -> tuple[str, tupl
 def _warn_of_translations(table: Table, places: list[int | None], *, assumed: bool) -> None:
     if assumed:
         warn(
-            f"{table.path} does not record BlenderROMFinder's mode: its translations are taken to turn with flexion "
-            "(--translation-axes turning). If it was ISB or Simplified, they are along the mobile axes: say `mobile`"
+            f"{table.path} does not record BlenderROMFinder's mode: its translations are taken to turn with flexion. "
+            "If it was ISB or Simplified, give `motion` or `score` the option `--translation-axes mobile`"
         )
     unread = [each for place, each in enumerate(table.headings) if place not in places]
     if places[3] is None and (like := [each for each in unread if _LIKE_TRANSLATION.search(each.lower())]):
