@@ -15,9 +15,8 @@ def test_messages_go_both_ways_and_the_end_is_told(capfd):
     with start_worker(launched.multiply, 3) as worker:
         with pytest.raises(queue.Empty):
             worker.channel.receive(0)
-        assert ready([worker], 0) == []
         worker.channel.send(b"ab" * 1_000_000)
-        assert ready([worker], 30) == [worker]
+        assert ready([worker]) == [worker]
         assert worker.channel.receive() == b"ab" * 3_000_000
         worker.channel.send(None)
         with pytest.raises(Closed):

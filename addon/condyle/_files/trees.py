@@ -83,6 +83,8 @@ def _written(path: Path, text: str) -> tuple[str, list[Written]]:
         raise CondyleError(f"{path} is not a Newick or Nexus tree: it starts with neither ( nor #NEXUS")
     if bare.count(",") >= MAX_FILE_TIPS:
         raise CondyleError(f"the trees in {path} have more than the limit of {MAX_FILE_TIPS:,} tips; keep fewer trees")
+    if (levels := _levels(bare)) > MAX_LEVELS:
+        raise CondyleError(f"{path} is nested {levels:,} levels deep, and the limit is {MAX_LEVELS:,}")
     schema = "Newick" if bare.startswith("(") else "Nexus"
     with naming(f"{path} cannot be read as {schema}"):
         trees = list(nexus_trees(text)) if schema == "Nexus" else [Written(each, {}) for each in commands(text)]
@@ -92,13 +94,15 @@ def _written(path: Path, text: str) -> tuple[str, list[Written]]:
     return schema, trees
 
 
+def _levels(bare: str) -> int:
+    marks = np.frombuffer(re.sub("[^()]+", "", bare).encode(), dtype=np.uint8)
+    return int(np.cumsum(np.where(marks == ord("("), np.int8(1), np.int8(-1)), dtype=np.int32).max(initial=0))
+
+
 def _parse(path: Path, schema: str, newick: str) -> Any:
     import dendropy
 
-    marks = np.frombuffer(re.sub("[^()]+", "", unquoted(newick)).encode(), dtype=np.uint8)
-    levels = int(np.cumsum(np.where(marks == ord("("), np.int8(1), np.int8(-1)), dtype=np.int32).max(initial=0))
-    if levels > MAX_LEVELS:
-        raise CondyleError(f"{path} is nested {levels:,} levels deep, and the limit is {MAX_LEVELS:,}")
+    levels = _levels(unquoted(newick))
     limit = sys.getrecursionlimit()
     # DendroPy's reader recurses once a level, in Python frames, which do not use the C stack.
     sys.setrecursionlimit(limit + 2 * levels)

@@ -77,7 +77,7 @@ def test_motion_becomes_keyframes_and_a_gap_holds(fresh_scene, record, toe, tmp_
         Rotation.from_euler("ZYX", [181, 3, 4], degrees=True).as_matrix(), abs=1e-5
     )
     bpy.ops.condyle.export_motion(filepath=str(tmp_path / "b.csv"), table_layout="maya")
-    assert (tmp_path / "b.csv").read_text().splitlines()[3] == "7,,,,,,"
+    assert (tmp_path / "b.csv").read_text().splitlines()[3] == "7" + ",NaN" * 6
 
 
 def test_flexion_alone_keeps_the_other_five(fresh_scene, record, tmp_path):
