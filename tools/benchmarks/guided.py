@@ -20,16 +20,17 @@ def timed(function, *arguments, **options):
 
 def measure(joint, threshold, around, workers, folder):
     condyle.score(joint, [0, 0, 0])
-    grid, seconds = timed(condyle.sweep, joint, folder / "grid", workers=workers)
-    print(f"{joint.name}: the 5° grid takes {seconds:.1f} s with {workers} workers", flush=True)
-    climbed, climbing = timed(condyle.calibrate, replace(joint, calibration=None))
-    share = f"{climbing / seconds:.2f} of that time and {climbing / seconds / workers:.2f} of its work"
-    print(f"    calibrate: raw {climbed.max_raw:.5f} in {climbing:.1f} s on one core, {share}")
     runs, box = [], {}
     if around:
-        middle = grid.rotations[grid.best].clip([-180, around - 90, -180], [180, 85 - around, 180])
+        coarse = condyle.sweep(joint, step=15, workers=workers)
+        middle = coarse.rotations[coarse.best].clip([-180, around - 90, -180], [180, 85 - around, 180])
         box = {name: (at - around, at + around + 5) for name, at in zip(("fe", "abad", "lar"), middle, strict=True)}
-        condyle.sweep(joint, folder / "grid", workers=workers, overwrite=True, **box)
+    grid, seconds = timed(condyle.sweep, joint, folder / "grid", workers=workers, **box)
+    print(f"{joint.name}: the 5° grid takes {seconds:.1f} s with {workers} workers", flush=True)
+    if not around:
+        climbed, climbing = timed(condyle.calibrate, replace(joint, calibration=None))
+        share = f"{climbing / seconds:.2f} of that time and {climbing / seconds / workers:.2f} of its work"
+        print(f"    calibrate: raw {climbed.max_raw:.5f} in {climbing:.1f} s on one core, {share}")
     for guided in (True, False):
         # A finished sweep keeps its rows, so only the 1° pass is timed.
         path = shutil.copy(folder / "grid", folder / str(guided))
@@ -55,7 +56,7 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("joints", type=Path, nargs="+", help="joint files")
     parser.add_argument("--threshold", type=float, default=85, help="a higher one gives a smaller box (default: 85)")
-    parser.add_argument("--around", type=float, help="refine only within this many degrees of the best rotation")
+    parser.add_argument("--around", type=float, help="sweep only within this many degrees of a high peak")
     parser.add_argument("--keep", type=Path, metavar="DIR", help="an empty folder for one joint's results")
     parser.add_argument("--workers", type=int, default=2)
     args = parser.parse_args()
