@@ -19,8 +19,9 @@ from ..grid import Grid
 SIDE = 5
 _REACH = SIDE // 2
 # Margins, in raw. A prediction is made by few rays, from the centre alone, from the corners, or from next door.
-_BY_FEW_RAYS, _FROM_CENTRE, _FROM_CORNERS, _FROM_NEXT_DOOR = 0.08, 0.35, 0.08, 0.05
-_FOR_DOUBT = 0.45
+_BY_FEW_RAYS, _FROM_CENTRE, _FROM_CORNERS, _FROM_NEXT_DOOR = 0.08, 0.35, 0.1, 0.05
+# What the first and the last of those grow by, for each unit of `_doubt`.
+_FOR_DOUBT, _FOR_DOUBT_NEXT_DOOR = 0.45, 0.05
 # Translations whose raw is within this of the best at the centre get predictions of their own at the corners.
 _NEAR_BEST = 0.4
 # How far below the best of its neighbours a rotation's best is first sought. It decides the time, and no result.
@@ -86,7 +87,8 @@ def best_in_block(engine: GuidedEngine, rotations: Floats, offsets: Ints, wideni
             weights = np.maximum(nearness, 0).prod(axis=2).astype(np.float32)
             terms, variance = weights @ block.known.terms[:, parents], weights @ block.known.variance[parents]
             floor = weights @ np.nan_to_num(block.best[parents], nan=-100.0) - fall
-            block.search(rows, _Estimates(terms, variance + margin**2), floor, learn=rows is halves)
+            widened = margin + _FOR_DOUBT_NEXT_DOOR * _doubt(terms) * (rows is rest)
+            block.search(rows, _Estimates(terms, variance + widened**2), floor, learn=rows is halves)
     return block.scores()
 
 
@@ -105,9 +107,7 @@ class _Block:
         translations = self._engine.joint.prism.translations[chosen]
         poses = np.c_[np.repeat(self._rotations[rows], len(chosen), axis=0), np.tile(translations, (len(rows), 1))]
         terms = _terms(self._engine.rough_shares(poses)).reshape(6, len(rows), len(chosen))
-        # A sample of the rays errs most where about half of them hit.
-        doubt = np.sqrt(terms[:2] * (1 - terms[:2])).mean(axis=0)
-        return _Estimates(terms, (_BY_FEW_RAYS + _FOR_DOUBT * doubt) ** 2)
+        return _Estimates(terms, (_BY_FEW_RAYS + _FOR_DOUBT * _doubt(terms)) ** 2)
 
     def search(self, rows: Ints, estimates: _Estimates, floor: Floats, *, learn: bool = True) -> None:
         """Finds the rows' winners, at first among the translations that may reach the `floor`."""
@@ -145,6 +145,11 @@ def _terms(shares: Floats) -> Floats:
     if shares.shape[1] == 1:
         second = first - np.sqrt(np.maximum(means[:, 0, HitSum.SQUARED_LENGTH] - first**2, 0))
     return np.array([*overlap[:, [0, -1]].T, *congruence[:, [0, -1]].T, first, second], dtype=np.float32)
+
+
+def _doubt(terms: Floats) -> Floats:
+    """From 0 to 0.5. Overlap is least sure, and changes in the largest jumps, where about half of the rays hit."""
+    return np.sqrt(np.maximum(terms[:2] * (1 - terms[:2]), 0)).mean(axis=0)
 
 
 def _stages(offsets: Ints) -> Ints:
