@@ -73,3 +73,15 @@ def test_the_map_fills_in_turns_and_poses_the_joint(window, tmp_path):
     window.click("condyle.measure_alpha_shapes")
     window.wait("not module('_blender.host.tasks')._Tasks.current().queue.busy")
     assert "Alpha 15°" in window.texts()
+
+
+def test_every_colouring_is_drawn_with_its_legend(window, tmp_path):
+    """The driver fails on any traceback from drawing. Only the key of what limits remove is a dark orange."""
+    save_result(made(step=10), tmp_path / "r.condyle")
+    window.run(SHOW, path=str(tmp_path / "r.condyle"))
+    for colour in window.run("[key for key, *_ in pose_map._COLOURS]"):
+        window.run("pose_map.settings().colour = colour", colour=colour)
+        image = np.asarray(window.screenshot())[130:660, 66:560, :3]
+        # 60% of #d9730d over the dark inset, blended in linear light.
+        removed = ((image >= (165, 84, 13)) & (image <= (181, 100, 33))).all(axis=2).sum()
+        assert (removed > 100) == (colour == "limits")

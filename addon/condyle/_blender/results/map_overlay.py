@@ -24,7 +24,7 @@ _MARGIN, _TITLE, _LEGEND, _LABELS = 8, 40, 92, 52
 # Blender's own two lines of text, above the inset.
 _VIEW_NAME = 50
 _MOST_POSES = 4000
-_KEYS = {"score": "Score", "viability": "Viable", "share": "Doubtful: in some"}
+_KEYS = {"score": "Score", "viability": "Viable", "limits": "Viable", "share": "Doubtful: in some"}
 
 
 class Inset(NamedTuple):
@@ -167,7 +167,7 @@ def _legend(cubes: Cubes, inset: Inset) -> None:
             canvas.text(
                 str(score), (x + width * score / 100, y - 13 * scale), scale=scale, colour=canvas.QUIET, align=0.5
             )
-    elif chosen.colour == "viability":
+    elif chosen.colour in ("viability", "limits"):
         width = 16 * scale
         canvas.boxes(np.array([[x, y - 4 * scale]]), (width, 8 * scale), (*palette.rgb(palette.VIABLE), 1))
     if chosen.colour == "limits":
