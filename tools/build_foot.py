@@ -12,9 +12,10 @@ and copy the .blend file from DIR to sample_rigs/.
 
 import argparse
 import sys
-import tomllib
-from dataclasses import asdict, replace
+from dataclasses import replace
 from pathlib import Path
+
+from build_samples import store_calibration
 
 ROOT = Path(__file__).resolve().parent.parent
 # The paper's box round the scores of 85 and up holds about eight times as many rotations.
@@ -22,19 +23,14 @@ REFINEMENT = {"refine": "grow", "refine_threshold": 95}
 
 
 def calibrate() -> None:
-    import tomlkit
-
     import condyle
     from condyle._explore.analysis.diagnostics import calibration_after
-    from condyle._files.atomic import write_bytes
-    from condyle._samples.calibrations import TABLE
     from condyle._samples.foot import deinonychus
 
     for joint in deinonychus().joints:
         joint = replace(joint, calibration=None)
         result = condyle.sweep(joint, workers=1, **REFINEMENT)
-        found = {joint.name: {k: v for k, v in asdict(calibration_after(joint, result)).items() if v is not None}}
-        write_bytes(TABLE, tomlkit.dumps(tomllib.loads(TABLE.read_text()) | found).encode())
+        store_calibration(joint.name, calibration_after(joint, result))
         best = result.configurations[result.best].round(2).tolist()
         print(f"{joint.name}: max_raw {result.max_raw:.5f} at {best}, of {len(result.raw):,} rotations", flush=True)
 

@@ -16,17 +16,22 @@ ROOT = Path(__file__).resolve().parent.parent
 RIGS = ROOT / "sample_rigs"
 
 
-def calibrate(joints: list) -> None:
+def store_calibration(name: str, calibration: object) -> None:
     import tomlkit
 
-    import condyle
     from condyle._files.atomic import write_bytes
     from condyle._samples.calibrations import TABLE
 
+    table = {name: {key: value for key, value in vars(calibration).items() if value is not None}}
+    write_bytes(TABLE, tomlkit.dumps(tomllib.loads(TABLE.read_text()) | table).encode())
+
+
+def calibrate(joints: list) -> None:
+    import condyle
+
     for joint in joints:
         found = condyle.calibrate(joint).calibration
-        table = {joint.name: {key: value for key, value in vars(found).items() if value is not None}}
-        write_bytes(TABLE, tomlkit.dumps(tomllib.loads(TABLE.read_text()) | table).encode())
+        store_calibration(joint.name, found)
         print(f"{joint.name}: max_raw {found.max_raw:.5f}", flush=True)
 
 

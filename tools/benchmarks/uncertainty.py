@@ -10,8 +10,9 @@ import sys
 import tempfile
 from pathlib import Path
 
+from timing import ONE_ROTATION
+
 OSTRICH = Path(__file__).resolve().parents[3] / "shared" / "data" / "ostrich_mtp" / "joint.toml"
-ONE_ROTATION = ("--fe", 0, 0, "--abad", 0, 0, "--lar", 0, 0)
 
 
 def cpu_seconds(*arguments: object, shown: bool = True) -> float:

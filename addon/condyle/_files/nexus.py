@@ -54,8 +54,9 @@ def nexus_trees(text: str) -> Iterator[Written]:
             taxa = {str(number): label for number, label in enumerate(labels, 1)}
             taxa |= {label.lower(): label for label in labels}
         elif (block, keyword) == ("trees", "translate"):
-            words = [word for word in _words(rest) if word != ","]
-            if len(words) % 2 or not set(_words(rest)[2::3]) <= {","}:
+            written = _words(rest)
+            words = [word for word in written if word != ","]
+            if len(words) % 2 or not set(written[2::3]) <= {","}:
                 raise CondyleError("its Translate table is not pairs of a number and a name; quote names with spaces")
             names = taxa | {key.lower(): name for key, name in zip(words[::2], words[1::2], strict=True)}
         elif block == "trees" and keyword in ("tree", "utree"):

@@ -14,6 +14,7 @@ from scipy.spatial import cKDTree
 
 from ..._arrays import Floats, Ints, dot
 from ..._engines.protocol import Rays
+from ..._geometry.cleanup import subdivided
 from ..._geometry.mesh import Mesh
 from ..._joints.joint import Joint
 from ..._joints.pose import matrices
@@ -45,7 +46,7 @@ class Surface:
     def mesh(self) -> Mesh:
         mesh = self._patch
         while len(mesh.faces) < _FACES:
-            mesh = _quartered(mesh)
+            mesh = subdivided(mesh)
         return mesh
 
     def at_vertices(self, values: Floats) -> tuple[Floats, Floats]:
@@ -187,12 +188,3 @@ def _blended(values: Floats, weights: Floats) -> Floats:
 
 def _moved(points: Floats, matrix: Floats) -> Floats:
     return points @ matrix[:3, :3].T + matrix[:3, 3]
-
-
-def _quartered(mesh: Mesh) -> Mesh:
-    """The same surface, with every face cut into four."""
-    ends = np.sort(np.stack([mesh.faces, np.roll(mesh.faces, -1, axis=1)], axis=2).reshape(-1, 2), axis=1)
-    edges, middles = np.unique(ends, axis=0, return_inverse=True)
-    corners = np.c_[mesh.faces, len(mesh.vertices) + middles.reshape(-1, 3)]
-    faces = corners[:, [0, 3, 5, 1, 4, 3, 2, 5, 4, 3, 4, 5]]
-    return Mesh(np.r_[mesh.vertices, mesh.vertices[edges].mean(axis=1)], faces)
