@@ -69,6 +69,8 @@ def bend_the_knee(window: Any) -> None:
         "bpy.data.batch_remove([*bpy.data.objects, *bpy.data.collections]); bpy.ops.condyle.load_hindlimb(); None"
     )
     window.run(steps.SETUP)
+    # The map that is shown is still the toe's.
+    window.run("bpy.context.window_manager.condyle_map.visible = False")
     window.wait(READY)
     window.open_panel("Pose", alone=True)
     window.enter("lar", "28")
@@ -76,6 +78,7 @@ def bend_the_knee(window: Any) -> None:
     window.scroll(100)
     at = window.run(f'module("_blender.joint.live").shown({RECORD}).bones[0].world_frame[:3, 3].tolist()')
     steps.look(window, at, 170, (1, -0.8, 0.1))
+    window.wait("not module('_blender.host.tasks').listed(module('_blender.joint.guides').PANEL)", timeout=300)
     save(window, "ligaments")
 
 
