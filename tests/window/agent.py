@@ -105,8 +105,27 @@ def blank(text=None):
     sidebar().tag_redraw()
 
 
+class Pause:
+    """Keeps Condyle's timers back, so that no background task can move a control between aiming at it and the click."""
+
+    def start(self):
+        state = module("_blender.host.file_state")
+        self._real = state.start_timer, state.stop_timer
+        self._due = {timer: 0.1 for timer in state.current().timers if bpy.app.timers.is_registered(timer)}
+        for timer in self._due:
+            state.stop_timer(timer)
+        state.start_timer = lambda timer, delay=0: self._due.setdefault(timer, delay)
+        state.stop_timer = lambda timer: self._due.pop(timer, None)
+
+    def stop(self):
+        state = module("_blender.host.file_state")
+        state.start_timer, state.stop_timer = self._real
+        for timer, delay in self._due.items():
+            state.start_timer(timer, delay)
+
+
 NAMES = {"bpy": bpy, "view": view, "sidebar": sidebar, "module": module, "blank": blank}
-NAMES |= {"condyle": sys.modules[PACKAGE], "watcher": Watcher()}
+NAMES |= {"condyle": sys.modules[PACKAGE], "watcher": Watcher(), "pause": Pause()}
 
 
 def _execute(code, in_view, values):

@@ -7,7 +7,7 @@ import subprocess
 import tempfile
 import textwrap
 import time
-from contextlib import ExitStack
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
 import numpy as np
@@ -17,6 +17,8 @@ from .profiles import PACKAGE, find_blender, quick_profile
 
 # Generous, since software rendering on a busy machine is slow. Nothing waits this long unless it is broken.
 PATIENCE = 120
+# Panels slide into place for 0.3 s.
+_SLIDE = 0.35
 
 
 class Window:
@@ -220,10 +222,21 @@ class Window:
             self._toggle(label)
 
     def _toggle(self, label, hold=None):
-        left, top, right, bottom = self._search(label, "blank(_mark)", "blank()", label)
-        self.click_at((left + right) // 2, (top + bottom) // 2, hold=hold)
-        time.sleep(0.35)  # Panels slide into place for 0.3 s.
+        with self._still():
+            left, top, right, bottom = self._search(label, "blank(_mark)", "blank()", label)
+            self.click_at((left + right) // 2, (top + bottom) // 2, hold=hold)
+        time.sleep(_SLIDE)
         self.settle()
+
+    @contextmanager
+    def _still(self):
+        """Inside it, the sidebar's controls stay where they are."""
+        self.run("pause.start(); sidebar().tag_redraw()")
+        before = self.screenshot(region="sidebar")
+        if before != self.screenshot(region="sidebar"):
+            time.sleep(_SLIDE)
+        yield
+        self.run("pause.stop()")
 
     def find(self, name, index=0):
         """The box of a control in the sidebar, scrolling to it if need be.
@@ -267,15 +280,17 @@ class Window:
 
     def click(self, name, index=0, *, at=0.5, **options):
         """Click a control (see `find`), the fraction `at` of the way across it."""
-        left, top, right, bottom = self.find(name, index)
-        self.click_at(round(left + at * (right - left)), (top + bottom) // 2, **options)
+        with self._still():
+            left, top, right, bottom = self.find(name, index)
+            self.click_at(round(left + at * (right - left)), (top + bottom) // 2, **options)
 
     def drag(self, name, pixels, index=0):
         """Drag a slider to the right by so many pixels, or to the left if negative."""
-        left, top, right, bottom = self.find(name, index)
-        x, y = (left + right) // 2, (top + bottom) // 2
-        self.move(x, y)
-        self._send("mousedown", 1)
+        with self._still():
+            left, top, right, bottom = self.find(name, index)
+            x, y = (left + right) // 2, (top + bottom) // 2
+            self.move(x, y)
+            self._send("mousedown", 1)
         x += 8 if pixels > 0 else -8  # The first few pixels only start the drag.
         for step in (0, pixels // 2, pixels):
             self._send("mousemove", x + step, y)

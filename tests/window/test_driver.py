@@ -3,7 +3,13 @@
 import pytest
 
 PANELS = """
-clicked = []
+clicked, lines = [], 0
+
+def shift():
+    global lines
+    lines = (lines + 1) % 5
+    sidebar().tag_redraw()
+    return 0.05
 
 class TEST_OT_note(bpy.types.Operator):
     bl_idname, bl_label = "test.note", "Note"
@@ -17,6 +23,8 @@ class TEST_PT_long(bpy.types.Panel):
     bl_space_type, bl_region_type, bl_category, bl_label = "VIEW_3D", "UI", "Test", "Long"
     bl_options = {"DEFAULT_CLOSED"}
     def draw(self, context):
+        for _ in range(lines):
+            self.layout.label(text="")
         row = self.layout.row(align=True)
         row.operator("test.note", text="Left").word = "left"
         row.operator("test.note", text="Right").word = "right"
@@ -40,6 +48,13 @@ def test_the_driver_works_controls_and_notices_tracebacks(open_window):
     window.click("Note")
     window.click("test.note")
     assert window.run("clicked") == ["right", "far", "left"]
+
+    # As when a background task adds a line to a panel.
+    window.run("module('_blender.host.file_state').start_timer(shift)")
+    window.click("Right")
+    window.click("Left")
+    assert window.run("clicked[3:], bpy.app.timers.is_registered(shift)") == [["right", "left"], True]
+    window.run("bpy.app.timers.unregister(shift)")
 
     window.enter("frame_end", "77")
     assert window.run("bpy.context.scene.frame_end") == 77

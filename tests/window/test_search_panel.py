@@ -4,7 +4,7 @@ for obj in list(bpy.data.objects):
 bpy.ops.condyle.load_sample(sample="shoulder")
 scene = bpy.context.scene
 scene.condyle_sweep.workers, scene.condyle_sweep.folder, scene.condyle_search.budget = 1, folder, 3000
-queue, pose_map = module("_blender.host.tasks")._Tasks.current().queue, module("_blender.results.pose_map")
+sweeps, pose_map = module("_blender.sweep.sweeps"), module("_blender.results.pose_map")
 """
 
 
@@ -15,7 +15,7 @@ def test_the_shoulder_is_searched_from_the_sweep_panel(window, tmp_path):
     window.open_panel("Search Without a Grid", alone=False)
     window.click("use_min_overlap")
     window.click("condyle.search")
-    window.wait("queue.entries and not queue.busy", timeout=300)
-    assert window.run("queue.entries[0].state.value") == "Finished"
+    window.wait("not sweeps.listed()[0].pending", timeout=300)
+    assert window.run("sweeps.listed()[0].state.value") == "Finished"
     assert window.run("float(pose_map.shown().result.subscores[:, 0].min())") >= 0.5
     assert any("poses are viable" in text for text in window.texts())

@@ -17,16 +17,19 @@ toe = module("_samples.joints").sample_joint("toe", detail=0.5)
 module("_blender.joint.importing").add_joints(scene, "toe", [toe], seat=False)
 scene.condyle_sweep.step, scene.condyle_sweep.workers, scene.condyle_sweep.folder = 10, 2, folder
 queue, pose_map = module("_blender.host.tasks")._Tasks.current().queue, module("_blender.results.pose_map")
+sweeps = module("_blender.sweep.sweeps")
 bpy.ops.ed.undo_push()
 """
-HOLD_THE_NEXT_RUN = """
+HOLD_THE_NEXT_SWEEP = """
 import os, signal
 background = module("_jobs.background")
 start_worker = background.start_worker
-def start_held(*arguments):
-    background.start_worker = start_worker
-    worker = start_worker(*arguments)
-    os.kill(worker.pid, signal.SIGSTOP)
+def start_held(function, work):
+    worker = start_worker(function, work)
+    # The rig's review runs in the same queue.
+    if any(task.work is work for task in sweeps.listed()):
+        background.start_worker = start_worker
+        os.kill(worker.pid, signal.SIGSTOP)
     return worker
 background.start_worker = start_held
 """
@@ -40,10 +43,10 @@ RECORD = "records.required(bpy.context.scene)"
 
 def step_until(window, condition):
     """Lets the held sweep run in short bursts, so that it cannot finish unseen, however slowly the window answers."""
-    pid, deadline = window.wait("[worker.pid for worker in queue._workers.values()]")[0], time.monotonic() + 300
+    pid, deadline = window.wait("task in queue._workers and queue._workers[task].pid"), time.monotonic() + 300
     while not (value := window.run(condition)):
         assert time.monotonic() < deadline, f"{condition!r} never came true"
-        burst = 0.05 if window.run("bool(queue.entries[0].progress)") else 0.3
+        burst = 0.05 if window.run("bool(task.progress)") else 0.3
         os.kill(pid, signal.SIGCONT)
         time.sleep(burst)
         os.kill(pid, signal.SIGSTOP)
@@ -57,23 +60,24 @@ def test_a_sweep_is_started_watched_cancelled_resumed_and_clicked(window, tmp_pa
     window.open_tab()
     window.open_panel("Sweep", alone=True)
     assert {"23,328 rotations", "8,001,504 configurations"} <= set(window.texts())
-    window.run(HOLD_THE_NEXT_RUN)
+    window.run(HOLD_THE_NEXT_SWEEP)
     window.click("condyle.sweep")
+    window.run("(task,) = sweeps.listed()")
     # Each of these answers comes from Blender's main loop while the sweep is under way.
-    first = step_until(window, "queue.entries[0].progress and queue.entries[0].progress.done")
-    step_until(window, f"queue.entries[0].progress.done > {first} and pose_map.shown() is not None")
+    first = step_until(window, "task.progress and task.progress.done")
+    step_until(window, f"task.progress.done > {first} and pose_map.shown() is not None")
     assert not window.run("pose_map.shown().result.complete")
     assert any(text.endswith(" of 23,328 rotations") for text in window.texts())
     window.click("condyle.cancel_sweep")
-    assert window.run("queue.entries[0].state.name") == "CANCELLED"
+    assert window.run("task.state.name") == "CANCELLED"
     assert [path.suffix for path in (tmp_path / "results").glob("[!.]*")] == [".partial"]
-    kept = window.run("queue.entries[0].progress.done")
+    kept = window.run("task.progress.done")
     assert 0 < kept < 23328
 
-    window.run("queue.entries[0].progress = None")
+    window.run("task.progress = None")
     window.click("condyle.resume_sweep")
-    assert window.wait("queue.entries[0].progress and [queue.entries[0].progress.done]")[0] >= kept
-    window.wait("not queue.busy", timeout=300)
+    assert window.wait("task.progress and [task.progress.done]")[0] >= kept
+    window.wait("not task.pending", timeout=300)
     [path] = (tmp_path / "results").iterdir()
     result = condyle.load_result(path)
     assert (len(result), result.provisional, result.notes["agreement"]["agrees"]) == (23328, False, True)
