@@ -112,13 +112,20 @@ class CONDYLE_PT_cautions(ui.JointPanel):
         current = found is not None and found.of == key
         if not current:
             _start_soon(key)
+        # One row whatever the state, so that the panels below move only when there is a caution to show.
+        row, listed = layout.row(), tasks.listed(fitting.PANEL)
+        if pending := [task for task in listed if task.pending]:
+            row.label(text=f"{pending[0].label}…", icon="TIME", translate=False)
+        elif found and current:
+            best = "" if found.best_raw is None else f"; best raw {found.best_raw:.2f} of 5"
+            row.label(text=f"{len(found.cautions) or 'None'} found{best}")
+        else:
+            row.operator("condyle.review_joint", icon="VIEWZOOM")
         column = layout.column()
         # Those of the joint as it was stay on show, dimmed, until a review finds them mended.
         column.active = current
         for _, message in found.cautions if found else ():
             widgets.wrapped(column, context, widgets.sentence(message), icon="ERROR")
-        if found and not found.cautions and current:
-            widgets.wrapped(column, context, f"None; best raw {found.best_raw:.2f} of 5. {NO_PROOF}")
-        widgets.tasks(layout, context, listed := tasks.listed(fitting.PANEL))
-        if not current and not any(task.pending for task in listed):
-            layout.operator("condyle.review_joint", icon="VIEWZOOM")
+        if not (found and found.cautions):
+            widgets.wrapped(column, context, NO_PROOF)
+        widgets.tasks(layout, context, [task for task in listed if task.message])
