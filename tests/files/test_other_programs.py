@@ -4,6 +4,7 @@ import csv
 import subprocess
 from contextlib import nullcontext
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 import pytest
@@ -11,6 +12,8 @@ from scipy.spatial.transform import Rotation
 
 import condyle
 from condyle import CondyleError, CondyleWarning
+from condyle._api.figures import measured_poses
+from condyle._api.scores import score_table
 from condyle._files.motion.point_tracks import read_point_tracks
 from condyle._files.trees import read_tree
 from condyle._joints.prism import Prism
@@ -158,6 +161,23 @@ def test_opensims_coordinates(read, degrees, scale, gap):
         read(own.replace("nRows=3", "nRows=30"), suffix=".mot", columns=columns)
     with pytest.raises(CondyleError, match="inDegrees"):
         read(own.replace("inDegrees", "x"), suffix=".mot", columns=columns)
+
+
+def test_a_table_of_poses_from_opensim_is_read_as_its_motion_is(joint, tmp_path):
+    path = tmp_path / "poses.mot"
+    score = partial(score_table, output=tmp_path / "scores.csv", engine="compiled", ignore_collision=False)
+    text = STO.format("yes") + "time\tfe\tabad\tlar\ttx\tty\ttz\n"
+    text += rows([0, 1, 2], POSES[:, :3], POSES[:, 3:] / 1000, gap="\t")
+    path.write_text(text)
+    close(condyle.motion(joint, path, engine=None).configurations, POSES)
+    close(score(joint, path).configurations, POSES)
+    close(measured_poses(path, joint), POSES)
+    path.write_text(text.replace("nRows=3", "nRows=30"))
+    with pytest.warns(CondyleWarning, match="may be cut off"):
+        measured_poses(path)
+    path.write_text(text.replace("Coordinates", "Velocities"))
+    with pytest.raises(CondyleError, match="velocities"):
+        score(joint, path)
 
 
 @pytest.mark.parametrize("heading", ["III_25Hz_{}", "III_{}_25Hz", "III_12.5Hz_{}"])

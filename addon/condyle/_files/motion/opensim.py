@@ -1,9 +1,11 @@
 """What the lines above `endheader` say in OpenSim's .sto and .mot files."""
 
 import re
+from collections.abc import Sequence
 from dataclasses import replace
 
 from ..._errors import CondyleError, warn
+from ..tables import units
 from ..tables.layout import split_unit
 from ..tables.table import Table
 
@@ -19,6 +21,11 @@ def check_header(table: Table) -> None:
     # OpenSim JAM writes its number of columns there.
     if stated.isdecimal() and len(table) < int(stated[:12]) != len(table.headings) - 1:
         warn(f"{table.path} has {len(table):,} rows and its header says {stated}: it may be cut off")
+
+
+def length_unit(tables: Sequence[Table], joint_unit: str) -> str:
+    """Return the unit of translations that state none: OpenSim's are metres, and any others are in the joint's."""
+    return "m" if units.is_unit(joint_unit) and all(map(is_opensim, tables)) else joint_unit
 
 
 def with_angle_units(table: Table, places: list[int]) -> Table:

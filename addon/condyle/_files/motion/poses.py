@@ -3,14 +3,15 @@
 import os
 import re
 import warnings
-from collections.abc import Mapping
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from ..._arrays import Flags, Floats, Ints
 from ..._errors import CondyleError, CondyleWarning, check_choice, warn
 from ..._joints.pose import ANGLES, DEGREES_OF_FREEDOM, TRANSLATIONS, rotation_matrices
+from ..tables import units
 from ..tables.layout import key_of, split_unit
 from ..tables.table import Table, listed, read_table
 from . import opensim
@@ -63,6 +64,10 @@ class Poses:
         """Tell which rows have translations."""
         return ~np.isnan(self.configurations[:, 3])
 
+    def scaled(self, factor: float) -> "Poses":
+        """Return the poses with their translations multiplied."""
+        return replace(self, configurations=self.configurations * np.repeat([1, factor], 3))
+
 
 def is_pose_heading(key: str) -> bool:
     return key in _NAMES or key.endswith(MAYA + _MAYA_LONG)
@@ -82,8 +87,19 @@ def read_poses(
     With `any_frames`, a `frame` column that does not hold whole numbers is passed over like an unknown one.
     axes: those of `AXES` that its translations run along, if not the layout's usual ones.
     """
-    table = read_table(path, lambda key: is_pose_heading(key) or key == "time")
-    return poses_of(table, unit=unit, turning=turning, name=name, any_frames=any_frames, axes=axes)
+    table = read_motion_table(path, lambda key: is_pose_heading(key) or key == "time")
+    written = unit and opensim.length_unit([table], unit)
+    poses = poses_of(table, unit=written, turning=turning, name=name, any_frames=any_frames, axes=axes)
+    return poses.scaled(units.factor(written, unit) or 1.0) if written and unit else poses
+
+
+def read_motion_table(path: str | os.PathLike[str], known: Callable[[str], bool], *, headerless: bool = False) -> Table:
+    """As `read_table`, and OpenSim's header is checked."""
+    if opensim.is_opensim(table := read_table(path, known, headerless=headerless)):
+        # A model names its own coordinates, so only the first heading is known.
+        table = table if any(table.headings) else read_table(path, lambda key: key == "time")
+        opensim.check_header(table)
+    return table
 
 
 def poses_of(

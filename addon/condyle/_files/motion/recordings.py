@@ -13,9 +13,9 @@ from ..._joints.joint import Joint
 from ..._joints.pose import angles_of, configurations_of, nearest_rigid
 from ..tables import units
 from ..tables.layout import keys_of
-from ..tables.table import Table, read_table
+from ..tables.table import Table
 from . import opensim
-from .poses import Poses, is_pose_heading, poses_of
+from .poses import Poses, is_pose_heading, poses_of, read_motion_table
 from .tracks import Track, holds_tracks, is_matrix_heading, tracks_of
 
 _LIKELY_UNITS = ("mm", "cm", "m", "in", "um")
@@ -42,20 +42,16 @@ def read_motion(
     `axes` and `columns` are for a table of angles, as in `poses_of`.
     """
     tables = [_table(path, columns or {}) for path in paths]
-    if unit is None and units.is_unit(joint.unit) and all(map(opensim.is_opensim, tables)):
-        unit = "m"
-    scale = units.factor(unit or joint.unit, joint.unit)
+    unit = unit or opensim.length_unit(tables, joint.unit)
+    scale = units.factor(unit, joint.unit)
     if scale is None:
         raise CondyleError(f"motion in `{unit}` cannot be turned into the joint's unit, `{joint.unit}`")
-    unit = unit or joint.unit
     if angles := [table for table in tables if columns or not holds_tracks(table)]:
         if len(tables) > 1 or proximal or distal:
             raise CondyleError(f"{angles[0].path} holds a joint's angles, so it takes no second file and no bodies")
         poses = poses_of(angles[0], unit=unit, turning=joint.turning, name=name, axes=axes, columns=columns)
         kept = _kept(poses.frames, frames)
-        poses = replace(
-            poses, configurations=poses.configurations[kept] * np.repeat([1, scale], 3), frames=poses.frames[kept]
-        )
+        poses = replace(poses, configurations=poses.configurations[kept], frames=poses.frames[kept]).scaled(scale)
         _check_unit(joint, unit, poses.configurations[poses.translated, 3:], np.zeros(3))
     else:
         if name:
@@ -77,11 +73,7 @@ def _table(path: Path, columns: Mapping[str, str]) -> Table:
     def known(key: str) -> bool:
         return is_matrix_heading(key) or is_pose_heading(key) or key in chosen
 
-    if opensim.is_opensim(table := read_table(path, known, headerless=True)):
-        # A model names its own coordinates, so only the first heading is known.
-        table = table if any(table.headings) else read_table(path, lambda key: key == "time")
-        opensim.check_header(table)
-    return table
+    return read_motion_table(path, known, headerless=True)
 
 
 def _kept(numbers: Ints, frames: tuple[int, int] | None) -> Ints:
