@@ -127,3 +127,8 @@ def test_the_uncertainty_button_sweeps_first_and_then_shows_the_shares(settings,
     assert pose_map.pose_at(fresh_scene, shown, shown.result.best).endswith("95 and up in 3 of 3 rigs")
     bpy.ops.condyle.export_result(filepath=str(tmp_path / "table.csv"))
     assert (tmp_path / "table.csv").read_text().splitlines()[0].endswith(",score,share")
+    # The shares cover any other colouring, in a saved figure as in the viewport.
+    for colour in ("score", "limits"):
+        pose_map.settings().colour = colour
+        bpy.ops.condyle.save_figure(filepath=str(tmp_path / f"{colour}.png"), view="fe-lar")
+    assert (tmp_path / "limits.png").read_bytes() == (tmp_path / "score.png").read_bytes()

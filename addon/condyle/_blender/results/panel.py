@@ -139,20 +139,20 @@ class CONDYLE_OT_save_figure(_Saving):
     def writer(self, context: Any, entry: pose_map.Shown, path: Path) -> Any:
         from ..._api.figures import SEARCH_VIEWS, plot
 
-        chosen = pose_map.settings()
+        chosen, colour = pose_map.settings(), pose_map.colour_of(entry)
         options: dict[str, Any] = {
             "view": self.view,
-            "colour": chosen.colour,
+            "colour": colour,
             "high_only": chosen.zoomed and chosen.colour == "score",
         }
-        if chosen.colour == "limits" and self.view not in SEARCH_VIEWS:
+        if colour == "limits" and self.view not in SEARCH_VIEWS:
             return partial(plot, entry.result, path, **options, cosine=chosen.cosine)
         if self.view in SEARCH_VIEWS:
             options |= {"colour": "score", "threshold": pose_map.threshold()}
             return partial(plot, entry.result, path, **options)
         options |= self.drawn(context, entry)
-        if pose_map.colour_of(entry) == "share":
-            options |= {"colour": "share", "threshold": entry.result.settings["threshold"]}
+        if colour == "share":
+            options["threshold"] = entry.result.settings["threshold"]
         return partial(plot, entry.result, path, **options)
 
 
