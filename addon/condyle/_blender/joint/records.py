@@ -138,8 +138,11 @@ def calibration_of(record: CondyleJoint) -> Calibration | None:
 
 def set_calibration(record: CondyleJoint, calibration: Calibration | None) -> None:
     saving.keep_changes(record.id_data)
+    stored = asdict(calibration) if calibration else {}
     # An older release cannot read a key that it does not know.
-    record.calibration = encoded(calibration).replace(', "method": null', "")
+    if stored.get("method") is None:
+        stored.pop("method", None)
+    record.calibration = json.dumps(stored) if stored else ""
 
 
 def encoded(value: Any) -> str:
