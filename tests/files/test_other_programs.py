@@ -165,7 +165,9 @@ def test_opensims_coordinates(read, degrees, scale, gap):
 
 def test_a_table_of_poses_from_opensim_is_read_as_its_motion_is(joint, tmp_path):
     path = tmp_path / "poses.mot"
-    score = partial(score_table, output=tmp_path / "scores.csv", engine="compiled", ignore_collision=False)
+    score = partial(
+        score_table, output=tmp_path / "scores.csv", engine="compiled", ignore_collision=False, workers=1, progress=None
+    )
     text = STO.format("yes") + "time\tfe\tabad\tlar\ttx\tty\ttz\n"
     text += rows([0, 1, 2], POSES[:, :3], POSES[:, 3:] / 1000, gap="\t")
     path.write_text(text)
