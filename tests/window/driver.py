@@ -236,7 +236,8 @@ class Window:
         if before != self.screenshot(region="sidebar"):
             time.sleep(_SLIDE)
         yield
-        self.run("pause.stop()")
+        # The click may have put a file browser in the view's place.
+        self.run("pause.stop()", in_view=False)
 
     def find(self, name, index=0):
         """The box of a control in the sidebar, scrolling to it if need be.
