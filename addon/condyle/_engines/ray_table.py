@@ -7,16 +7,19 @@ corners of a triangle at the two ends of a bin give a box that holds every line 
 Nothing is sampled.
 """
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from .._arrays import Floats, Ints, dot, unit
 from .._geometry.mesh import Mesh
 
-# An entry b means a congruence of at most b / BOUND_SCALE, and 0 a certain miss.
+# An entry b means a congruence of at most b / BOUND_SCALE, and 0 a certain miss. It is even if the ray may well miss.
 BOUND_SCALE = 255
 TILES = 8
+_OUTLINE = 2
+# A layer is stored in strips this wide, so that a line of the processor's cache holds a square of cells.
+_STRIP = 8
 # Bins along a slope and cells along a layer. With few faces, their own size blurs the table more than these do.
 _FINE, _COARSE, _FEW_FACES = (24, 64), (12, 32), 400
 # Radians. Covers the arc cosine in single precision, which is worst near 0.
@@ -30,6 +33,7 @@ _CLUSTER = 1 / 100
 class RayTable(NamedTuple):
     """One patch's table. `congruence_bounds` is (6 cube faces, bins, bins, cells, cells), with a border of misses.
 
+    `place_in_layer` gives the order of a layer's cells.
     `grids` is (3 axes, x or y, bins, 2): a line at x is in cell x · grids[..., 0] + grids[..., 1].
     `tiles` is (6, bins, bins): a bit for each of a layer's 8 × 8 tiles that holds a possible hit.
     """
@@ -62,7 +66,9 @@ def build_ray_table(patch: Mesh, reach: float) -> RayTable:
                 j, cluster = np.nonzero(bounds)
                 _paint(layers[face, i], j, spans[0][:, i, cluster], spans[1][:, j, cluster], bounds[j, cluster])
     tiles = layers.reshape(-1, cells // TILES, cells).max(axis=1).reshape(-1, cells // TILES).any(axis=1)
-    return RayTable(layers, grids, np.packbits(tiles, bitorder="little").view("<i8").reshape(6, bins, bins))
+    _mark_outlines(layers)
+    strips = layers.reshape(-1, cells, cells // _STRIP, _STRIP).swapaxes(1, 2).reshape(layers.shape)
+    return RayTable(strips, grids, np.packbits(tiles, bitorder="little").view("<i8").reshape(6, bins, bins))
 
 
 def look_up(table: RayTable, origins: Floats, directions: Floats, offsets: Floats) -> Ints:
@@ -80,7 +86,21 @@ def look_up(table: RayTable, origins: Floats, directions: Floats, offsets: Float
         across[b, ray], across[a, ray] = scale, -slope * scale
         positions.append(np.clip(offsets @ across + (dot(origins, across.T) + shift), 0, cells - 1).astype(np.intp))
         index = index * bins + which
-    return table.congruence_bounds.ravel()[(index * cells + positions[0]) * cells + positions[1]]
+    return table.congruence_bounds.ravel()[index * cells**2 + place_in_layer(positions[0], positions[1], cells)]
+
+
+def place_in_layer(row: Any, column: Any, cells: int) -> Any:
+    """Where a cell is stored. The kernels compile this too."""
+    return row * _STRIP + column + (column & -_STRIP) * (cells - 1)
+
+
+def _mark_outlines(layers: Ints) -> None:
+    """Raises entries to an even number within `_OUTLINE` cells of a certain miss, and to an odd one elsewhere."""
+    for part in layers.reshape(6, -1):
+        inner = part > 0
+        for step in (1, layers.shape[-1]) * _OUTLINE:
+            inner[step:-step] &= inner[: -2 * step] & inner[2 * step :]
+        part += ((part & 1) != inner) & (part < BOUND_SCALE)
 
 
 def _clusters(patch: Mesh) -> tuple[Ints, Ints]:

@@ -6,10 +6,10 @@ from ..._arrays import Floats, Ints
 from ..._geometry.solid import EDGE_SLACK, PROBE
 from ..field import INSIDE, UNSURE
 from .jit import inlined, kernel
-from .lanes import WIDTH, lowest_bit
+from .lanes import WIDTH, load, lowest_bit
 from .layout import Body
 from .scratch import Collision
-from .tree import boxes_in_box, boxes_on_ray, inverse_of, pushed
+from .tree import boxes_in_box, boxes_on_ray, pushed, slab_of
 from .vectors import Matrix, Vector, add, cross, dot, highest, lowest, matrix, row, scaled, subtract, transposed, turned
 from .voxels import is_clear, value_at
 
@@ -159,14 +159,20 @@ def _holds_any(body: Body, points: Floats, turn: Matrix, offset: Vector, scratch
 def _encloses(body: Body, point: Vector, scratch: Collision) -> bool:
     """As `Solid.contains`: strictly inside a shell that the line from the point crosses an odd number of times."""
     stack, crossings, top = scratch.second_stack, scratch.crossings, 1
-    inverse = inverse_of(_PROBE)
+    # The same ray in every lane.
+    zero = load(body.tree.boxes, 0) * 0
+    x, y, z = (
+        slab_of(point[0], zero + _PROBE[0]),
+        slab_of(point[1], zero + _PROBE[1]),
+        slab_of(point[2], zero + _PROBE[2]),
+    )
     for shell in range(len(crossings)):
         crossings[shell] = 0
     stack[0] = odd = 0
     while top:
         top -= 1
         node, first = stack[top], body.tree.first[stack[top]]
-        children = boxes_on_ray(body.tree, node, point, inverse)
+        children = boxes_on_ray(body.tree, node, x, y, z)
         if node < body.tree.leaves:
             top = pushed(stack, top, first, children)
             continue

@@ -3,7 +3,7 @@
 import numpy as np
 
 from ..._arrays import Floats, Ints
-from ..ray_table import TILES, RayTable
+from ..ray_table import TILES, RayTable, place_in_layer
 from .jit import inlined, kernel
 from .lanes import WIDTH, Lanes, fused, greater, largest, lesser, load, signed, store, summed, unsigned
 from .scratch import Live
@@ -64,7 +64,8 @@ def look_up(table: RayTable, shifts: Floats, count: int, live: Live, pending: In
         layers = load(live.layers, start)
         for candidate in range(count):
             shift = shifts[0, candidate], shifts[1, candidate], shifts[2, candidate]
-            store(live.cells, candidate * WIDTH, _cell(x, shift, cells) * cells + _cell(y, shift, cells) + layers)
+            places = place_in_layer(_cell(x, shift, cells), _cell(y, shift, cells), cells)
+            store(live.cells, candidate * WIDTH, layers + places)
         # Plain loads and stores move single bytes faster than lanes can.
         for candidate in range(count):
             for k in range(WIDTH):
@@ -75,7 +76,7 @@ def look_up(table: RayTable, shifts: Floats, count: int, live: Live, pending: In
             bounds = load(live.congruence_bounds[candidate], start)
             number, total, most = number + lesser(bounds, 1), total + bounds, greater(most, bounds)
         pending[0, candidate], pending[1, candidate] = summed(number), summed(total)
-        pending[2, candidate] = largest(most)
+        pending[2, candidate], pending[3, candidate] = largest(most), 0
 
 
 @inlined

@@ -19,6 +19,7 @@ from ..._errors import CondyleError
 from ..._joints.score import raw_of
 from ..._locks import locked
 from ..bounds import beats, extremes, raw_bound
+from ..ray_table import place_in_layer
 from ..tissue import wrapping
 from ..tissue.limits import too_wide
 
@@ -31,7 +32,7 @@ _OPTIONS = {"_nrt": False, "error_model": "numpy", "no_cfunc_wrapper": True}
 
 
 # What both engines use stays plain Python, and is compiled where a kernel calls it.
-for _shared in (raw_of, extremes, raw_bound, beats, too_wide, *wrapping.INLINED):
+for _shared in (raw_of, extremes, raw_bound, beats, place_in_layer, too_wide, *wrapping.INLINED):
     register_jitable(forceinline=True, _nrt=False, error_model="numpy")(_shared)
 for _called in wrapping.CALLED:
     register_jitable(_nrt=False, error_model="numpy")(_called)

@@ -216,11 +216,12 @@ def load(_: Any, array: Any, start: Any) -> Any:
 
 @intrinsic
 def store(_: Any, array: Any, start: Any, a: Any) -> Any:
-    """The reverse of `load`. Integers are cut down to the array's."""
+    """The reverse of `load`. Numbers are cut down to the array's type."""
 
     def emit(context: Any, builder: ir.IRBuilder, _: Any, values: Any) -> None:
         vector = ir.VectorType(context.get_value_type(array.dtype), a.count)
-        value = values[2] if vector == values[2].type else builder.trunc(values[2], vector)
+        cut = builder.trunc if isinstance(vector.element, ir.IntType) else builder.fptrunc
+        value = values[2] if vector == values[2].type else cut(values[2], vector)
         builder.store(
             value, builder.bitcast(_address(context, builder, array, *values[:2]), vector.as_pointer()), align=1
         )

@@ -1,10 +1,8 @@
 """A joint as the flat arrays that the kernels read."""
 
-from itertools import permutations
 from typing import NamedTuple
 
 import numpy as np
-from scipy import ndimage
 
 from ..._arrays import Floats, Ints, dot
 from ..._geometry.mesh import Mesh
@@ -14,6 +12,8 @@ from ..base import Pair
 from ..field import Field, build_field
 from ..grouping import balls, spatial_order
 from ..ray_table import RayTable
+from .chart import Chart, build_chart
+from .culling import edges_by_leaf
 from .float32_patch import Float32Patch, build_float32_patch
 from .horizon import find_horizons
 from .lanes import WIDTH
@@ -21,9 +21,6 @@ from .tree import STACK, Tree, aligned, build_tree
 
 # As a share of the farthest coordinate: ten times what a box test loses to single precision.
 _BOX_MARGIN = 2e-6
-_START_VOXELS = 600_000
-# Points all over a face as corner weights, the centre last so that it wins a voxel that faces share.
-_FACE_POINTS = np.array([*sorted({p for w in ((6, 3, 1), (8, 1, 1), (9, 9, 2)) for p in permutations(w)}), (1, 1, 1)])
 
 
 class Body(NamedTuple):
@@ -46,7 +43,6 @@ class Side(NamedTuple):
     faces: (m, 4, 4). For a point p, the first three rows · (p, 1) are the weights of the face's second and third
         corner and the height above it. The last row holds the face across from each corner, or -1, and the horizon.
     normals: (m, 3, 4), the first corner's normal, then the others' less that one.
-    starts: for each voxel, a face near it.
     """
 
     origins: Floats
@@ -55,8 +51,9 @@ class Side(NamedTuple):
     faces: Floats
     normals: Floats
     tree: Tree
+    edges: Floats
     size: float
-    starts: Field
+    chart: Chart
     table: RayTable
     float32: Float32Patch
 
@@ -86,7 +83,7 @@ def lay_out_side(pair: Pair, reach: float) -> Side:
     normals = np.pad(patch.vertex_normals, ((0, 0), (0, 1)))[patch.faces]
     normals[:, 1:] -= normals[:, :1]
     table = RayTable(np.zeros((0,) * 5, dtype=np.uint8), np.zeros((0,) * 4), np.zeros((0,) * 3, dtype=np.int64))
-    surface = aligned(faces), aligned(normals), tree, patch.size, _nearest_faces(patch)
+    surface = aligned(faces), aligned(normals), tree, edges_by_leaf(triangles), patch.size, build_chart(patch)
     return Side(
         pair.origins, pair.directions, pair.into_target, *surface, table, build_float32_patch(faces, normals, reach)
     )
@@ -104,16 +101,3 @@ def _neighbours(patch: Mesh) -> Ints:
     across, twins = np.full(patch.faces.size, -1), edges_of(patch).twins()
     across[twins] = twins[:, ::-1] // 3
     return np.roll(across.reshape(-1, 3), -1, axis=1)
-
-
-def _nearest_faces(patch: Mesh) -> Field:
-    """For each voxel, a face near it. It only suggests where a walk starts, so it need not be the nearest."""
-    extent = np.ptp(patch.vertices, axis=0)
-    side = max(np.sqrt(np.median(patch.areas)) / 2, (np.prod(extent + extent.max() / 100) / _START_VOXELS) ** (1 / 3))
-    low, shape = patch.vertices.min(axis=0), (extent / side).astype(int) + 1
-    points = np.einsum("kc,fcx->kfx", _FACE_POINTS / _FACE_POINTS.sum(axis=1, keepdims=True), patch.triangles)
-    cells = np.minimum(((points - low) / side).astype(int).reshape(-1, 3), shape - 1)
-    faces = np.full(shape, -1, dtype=np.int32)
-    faces[tuple(cells.T)] = np.tile(np.arange(len(patch.faces)), len(_FACE_POINTS))
-    nearest = ndimage.distance_transform_edt(faces < 0, return_distances=False, return_indices=True)
-    return Field(faces[tuple(nearest)], low, float(1 / side))

@@ -12,6 +12,8 @@ from numpy.polynomial import Chebyshev, Polynomial
 
 from ..._arrays import Floats, Ints
 from ..._geometry.solid import EDGE_SLACK
+from .chart import faces_near, height_over
+from .culling import enter_rays, faces_left, unpacked
 from .jit import inlined, kernel
 from .lanes import (
     QUAD,
@@ -32,9 +34,7 @@ from .lanes import (
 )
 from .layout import Side
 from .scratch import Block
-from .tree import boxes_on_ray, inverse_of, pushed
-from .vectors import Vector, add, along, dot, row
-from .voxels import position_in, values_at
+from .vectors import Vector, add, along, dot
 
 Four = tuple[int, int, int, int]
 
@@ -42,8 +42,6 @@ Four = tuple[int, int, int, int]
 _WELL_INSIDE = 1e-5
 _MOST_STEPS = 10
 _FOUND = -2
-# In a queue, a ray's slot stands above this many bits of node or face.
-_SLOT_SHIFT = 24
 # acos(x) / sqrt(1 - x) is smooth on [0, 1]. This polynomial in 2x - 1, highest power first, is within 1e-13 of it.
 _ARC = Chebyshev.interpolate(lambda x: np.arccos(x) / np.sqrt(1 - x), 15, domain=[0, 1])
 _ARC_TERMS = tuple(_ARC.convert(kind=Polynomial, domain=[0, 1]).coef[::-1].tolist())
@@ -77,7 +75,7 @@ def _start(side: Side, rays: Floats, recent: Ints, shift: Vector, count: int, bl
         origin, direction = _rays(rays, ids, shift)
         plane = _fields(side.faces, 4, _picked(recent, ids), 2)
         length = height_over(plane, origin) / greater(0 - dot(plane[:3], direction), 0.1)
-        store(block.faces, slot, values_at(side.starts, position_in(side.starts, along(origin, direction, length))))
+        store(block.faces, slot, faces_near(side.chart, along(origin, direction, length)))
     for slot in range(count):
         block.walking[slot] = slot
 
@@ -122,26 +120,13 @@ def _step(side: Side, rays: Floats, shift: Vector, slots: Four, block: Block) ->
 @inlined
 def _search(side: Side, rays: Floats, shift: Vector, lost: int, block: Block) -> None:
     """Gives each lost ray the face that it hits first; -1 if there is none, or if it is hit from behind."""
-    queue, below, slabs = block.queues[0], block.queues[1], block.slabs
+    _pad(block.lost, lost)
+    for index in range(0, lost, QUAD):
+        origin, direction = _rays(rays, _picked(block.rays, four(block.lost, index)), shift)
+        enter_rays(block.lines, index, origin, direction, side.size)
     for index in range(lost):
-        slot = item(block.lost, index)
-        ray = rays[item(block.rays, slot)]
-        origin, direction = add(row(ray, 0), shift), row(ray, 1)
-        # The boxes are tested in single precision, so a ray from afar is first brought up to the patch.
-        near = along(origin, direction, max(-dot(origin, direction) - side.size, 0.0))
-        slabs[2 * slot, 0], slabs[2 * slot, 1], slabs[2 * slot, 2] = near
-        slabs[2 * slot + 1, 0], slabs[2 * slot + 1, 1], slabs[2 * slot + 1, 2] = inverse_of(direction)
-        queue[index], block.faces[slot], block.met[slot, 0] = slot << _SLOT_SHIFT, -1, math.inf
-    count = lost
-    for _ in range(side.tree.depth):
-        for index in range(count):
-            slot, node = _unpacked(queue[index])
-            block.verdicts[index] = boxes_on_ray(side.tree, node, row(slabs, 2 * slot), row(slabs, 2 * slot + 1))
-        length = 0
-        for index in range(count):
-            slot, node = _unpacked(queue[index])
-            length = pushed(below, length, (slot << _SLOT_SHIFT) + side.tree.first[node], block.verdicts[index])
-        queue, below, count = below, queue, length
+        block.faces[item(block.lost, index)], block.met[item(block.lost, index), 0] = -1, math.inf
+    queue, count = faces_left(side.tree, side.edges, side.size, lost, block)
     _keep_nearest(side, rays, shift, queue, count, block)
 
 
@@ -150,12 +135,12 @@ def _keep_nearest(side: Side, rays: Floats, shift: Vector, queue: Ints, count: i
     _pad(queue, count)
     for index in range(0, count, QUAD):
         a, b, c, d = (
-            _unpacked(queue[index]),
-            _unpacked(queue[index + 1]),
-            _unpacked(queue[index + 2]),
-            _unpacked(queue[index + 3]),
+            unpacked(queue[index]),
+            unpacked(queue[index + 1]),
+            unpacked(queue[index + 2]),
+            unpacked(queue[index + 3]),
         )
-        slots, faces = (a[0], b[0], c[0], d[0]), (a[1], b[1], c[1], d[1])
+        slots, faces = _picked(block.lost, (a[0], b[0], c[0], d[0])), (a[1], b[1], c[1], d[1])
         origin, direction = _rays(rays, _picked(block.rays, slots), shift)
         length, u, v, facing = _meeting(side, faces, origin, direction)
         hits = bits((lesser(lesser(u, v), 1 - u - v) >= -EDGE_SLACK) & (length >= 0))
@@ -226,11 +211,6 @@ def _arc_cosine(cosine: Lanes) -> Lanes:
 
 
 @inlined
-def height_over(plane: tuple[Lanes, ...], point: Vector) -> Lanes:
-    return fused(plane[0], point[0], fused(plane[1], point[1], fused(plane[2], point[2], plane[3])))
-
-
-@inlined
 def _rays(rays: Floats, ids: Four, shift: Vector) -> tuple[Vector, Vector]:
     return add(_fields(rays, 2, ids, 0)[:3], shift), _fields(rays, 2, ids, 1)[:3]
 
@@ -265,11 +245,6 @@ def _picked(items: Ints, indices: Four) -> Four:
 @inlined
 def item(items: Ints, index: int) -> int:
     return signed(np.uint32(items[unsigned(index)]))
-
-
-@inlined
-def _unpacked(code: int) -> tuple[int, int]:
-    return signed(np.uint32(code)) >> _SLOT_SHIFT, code & ((1 << _SLOT_SHIFT) - 1)
 
 
 @inlined

@@ -12,6 +12,7 @@ from .tree import STACK, aligned
 
 # Rays are cast exactly in blocks of this many.
 BLOCK = 64
+SLOTS = BLOCK + WIDTH
 # They are prefiltered in batches of this many, with a look at the translation's bound after each.
 BATCH = 128
 
@@ -27,14 +28,17 @@ class Collision(NamedTuple):
 
 
 class Block(NamedTuple):
-    """A block of rays being cast. A slot is an index into `rays`; `met` is a ray's length and two corner weights."""
+    """A block of rays being cast. A slot is an index into `rays`; `met` is a ray's length and two corner weights.
+
+    `lines` holds the lost rays as `culling.py` tests them.
+    """
 
     rays: Ints
     faces: Ints
     met: Floats
     walking: Ints
     lost: Ints
-    slabs: Floats
+    lines: Floats
     verdicts: Ints
     shading: Floats
     queues: Ints
@@ -43,8 +47,9 @@ class Block(NamedTuple):
 class Batch(NamedTuple):
     """A batch of rays being prefiltered. `met` is (3, rays): length and two corner weights.
 
-    By group of eight rays: `groups` lists those with a possible hit, `walking` those still on their way; `possible`,
-    `found` and `moved` have a bit for each ray. `lost` lists the rays that the prefilter could not settle.
+    `groups` lists its groups of eight live rays, and `walking` the places in that list of those still on their way.
+    By that place, `possible`, `found` and `moved` have a bit for each ray.
+    `lost` lists the rays that the prefilter could not settle.
     """
 
     faces: Ints
@@ -91,9 +96,10 @@ class Candidates(NamedTuple):
     """The translations that may win at the current rotation. A candidate is an index into these arrays.
 
     translation: which of the prism's. offsets: by translation, in the fixed frame. shifts: (3, candidates).
-    pending: (sides, 3, candidates) the number and the sum of the congruence bounds of the rays not yet prefiltered,
-        and the largest of all. sums: (candidates, sides, 5) hit sums. bounds: the most that each raw can be.
-    progress: the first live ray not yet prefiltered, or a stage. heap: the candidates, the best bound on top.
+    pending: (sides, 4, candidates) the number and the sum of the congruence bounds of the rays not yet prefiltered,
+        the largest of all, and how many groups the prefilter's two passes have gone by.
+    sums: (candidates, sides, 5) hit sums. bounds: the most that each raw can be.
+    progress: the number of batches prefiltered, or a stage. heap: the candidates, the best bound on top.
     """
 
     translation: Ints
@@ -118,20 +124,20 @@ class Scratch(NamedTuple):
 
 
 def make_scratch(sides: int, rays: int, faces: int, translations: int, shells: int) -> Scratch:
-    capacity, slots = -(-translations // WIDTH) * WIDTH, BLOCK + WIDTH
+    capacity = -(-translations // WIDTH) * WIDTH
     live = [_live(-(-rays // WIDTH), capacity) for _ in range(sides)]
     return Scratch(
         Collision(_whole(STACK), _whole(STACK), _whole(shells), np.zeros((WIDTH, 5, 3)), np.zeros((1, 3))),
         Block(
-            rays=_whole(slots),
-            faces=_whole(slots),
-            met=aligned(np.zeros((slots, 4))),
-            walking=_whole(slots),
-            lost=_whole(slots),
-            slabs=np.zeros((2 * slots, 3), dtype=np.float32),
+            rays=_whole(SLOTS),
+            faces=_whole(SLOTS),
+            met=aligned(np.zeros((SLOTS, 4))),
+            walking=_whole(SLOTS),
+            lost=_whole(SLOTS),
+            lines=_short(15 * SLOTS),
             # Enough for every ray to meet every box. Memory that is never written to costs nothing.
             verdicts=_whole(BLOCK * faces + WIDTH),
-            shading=aligned(np.zeros((3, slots))),
+            shading=aligned(np.zeros((3, SLOTS))),
             queues=_whole(2, BLOCK * faces + WIDTH),
         ),
         Batch(
@@ -147,7 +153,7 @@ def make_scratch(sides: int, rays: int, faces: int, translations: int, shells: i
             offsets=np.zeros((translations, 3)),
             shifts=_short(3, capacity),
             alive=_whole(capacity // WIDTH),
-            pending=aligned(_whole(sides, 3, capacity)),
+            pending=aligned(_whole(sides, 4, capacity)),
             sums=np.zeros((capacity, sides, len(HitSum))),
             progress=_whole(capacity),
             bounds=np.zeros(capacity),

@@ -13,7 +13,7 @@ from .jit import entry, inlined, kernel
 from .layout import Body, Side
 from .prefilter import prefilter_batch
 from .rays import cast_block, item, search_block
-from .scratch import BATCH, BLOCK, Aim, Collision, Scratch
+from .scratch import BLOCK, Aim, Collision, Scratch
 from .soft_tissue import gap_fails, keep_in_reach, length_of, ligaments_hold
 from .vectors import Matrix, Vector, add, matrix, product, row, scaled, transposed, turned
 
@@ -236,17 +236,17 @@ def _advance(
     sides: tuple[Side, Side], choices: Choices, turn: Matrix, offset: Vector, candidate: int, scratch: Scratch
 ) -> None:
     """Prefilters a candidate's next batch of rays on each side, and tightens its bound."""
-    candidates, start = scratch.candidates, scratch.candidates.progress[candidate]
+    candidates = scratch.candidates
     pending, sums = candidates.pending, candidates.sums[candidate]
-    _prefilter(sides[0], 0, _shift(sides[0], choices.reverse, turn, offset), start, candidate, scratch)
+    _prefilter(sides[0], 0, _shift(sides[0], choices.reverse, turn, offset), candidate, scratch)
     if len(pending) == 2:
-        _prefilter(sides[1], 1, _shift(sides[1], choices.reverse, turn, offset), start, candidate, scratch)
+        _prefilter(sides[1], 1, _shift(sides[1], choices.reverse, turn, offset), candidate, scratch)
     left = pending[0, 0, candidate] + (pending[1, 0, candidate] if len(pending) == 2 else 0)
     slack = max(sides[0].float32.length_slack, sides[1].float32.length_slack)
     if gap_fails(choices.least, choices.most, sums, left, slack):
         candidates.progress[candidate] = RULED_OUT
     elif left:
-        candidates.progress[candidate] += BATCH
+        candidates.progress[candidate] += 1
         candidates.bounds[candidate] = partial_bound(_ray_counts(sides), choices.alternative, candidate, candidates)
     else:
         candidates.progress[candidate] = PREFILTERED
@@ -254,10 +254,10 @@ def _advance(
 
 
 @inlined
-def _prefilter(side: Side, which: int, shift: Vector, start: int, candidate: int, scratch: Scratch) -> None:
+def _prefilter(side: Side, which: int, shift: Vector, candidate: int, scratch: Scratch) -> None:
     live, batch, block = scratch.live[which], scratch.batch, scratch.block
     pending, sums = scratch.candidates.pending[which], scratch.candidates.sums[candidate, which]
-    lost = prefilter_batch(side, live, candidate, start, shift, batch, pending, sums) if pending[0, candidate] else 0
+    lost = prefilter_batch(side, live, candidate, shift, batch, pending, sums) if pending[0, candidate] else 0
     for first in range(0, lost, BLOCK):
         count = min(lost - first, BLOCK)
         for slot in range(count):

@@ -1,13 +1,15 @@
 """An eight-way tree of boxes over triangles that are in spatial order."""
 
-from typing import NamedTuple
+from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
 from ..._arrays import Floats, Ints
 from .jit import inlined
-from .lanes import WIDTH, bit_count, bits, greater, lesser, load, store
+from .lanes import WIDTH, Lanes, bit_count, bits, fused, greater, lesser, load, store, where
 from .vectors import Vector
+
+Slab: TypeAlias = tuple[Lanes, Lanes, Lanes]
 
 # Room for a depth-first search of any tree: under WIDTH nodes wait at each level.
 STACK = 128
@@ -69,26 +71,26 @@ def boxes_in_box(tree: Tree, node: int, low: Vector, high: Vector) -> int:
 
 
 @inlined
-def boxes_on_ray(tree: Tree, node: int, origin: Vector, inverse: Vector) -> int:
-    """A bit for each child whose box the ray passes through. `inverse` is that of its direction."""
-    enter_x, leave_x = _slab(tree.boxes, node * _NODE, origin[0], inverse[0])
-    enter_y, leave_y = _slab(tree.boxes, node * _NODE + WIDTH, origin[1], inverse[1])
-    enter_z, leave_z = _slab(tree.boxes, node * _NODE + 2 * WIDTH, origin[2], inverse[2])
+def boxes_on_ray(tree: Tree, node: int, x: Slab, y: Slab, z: Slab) -> int:
+    """A bit for each child whose box a ray passes through, given its `slab_of` each axis."""
+    enter_x, leave_x = _crossings(tree.boxes, node * _NODE, x)
+    enter_y, leave_y = _crossings(tree.boxes, node * _NODE + WIDTH, y)
+    enter_z, leave_z = _crossings(tree.boxes, node * _NODE + 2 * WIDTH, z)
     return bits(greater(greater(enter_x, enter_y), greater(enter_z, 0)) <= lesser(lesser(leave_x, leave_y), leave_z))
 
 
 @inlined
-def _slab(boxes: Floats, at: int, start: float, inverse: float) -> tuple[Floats, Floats]:
-    near = 3 * WIDTH * (inverse < 0)
-    return (load(boxes, at + near) - start) * inverse, (load(boxes, at + 3 * WIDTH - near) - start) * inverse
+def slab_of(origin: Lanes, direction: Lanes) -> Slab:
+    """Of rays along one axis: the inverse of the direction if it is positive, if it is negative, and -origin times it.
 
-
-@inlined
-def inverse_of(direction: Vector) -> Vector:
-    return _inverse(direction[0]), _inverse(direction[1]), _inverse(direction[2])
-
-
-@inlined
-def _inverse(component: float) -> float:
+    One of the first two is 0, which picks the near side of a box with no branch.
+    """
     # Finite, since 0 · infinity would lose a ray that runs in a box's face.
-    return 1 / (component if abs(component) > 1e-20 else 1e-20)
+    inverse = 1 / where(greater(direction, 0 - direction) > 1e-20, direction, 1e-20)
+    return greater(inverse, 0), lesser(inverse, 0), 0 - origin * inverse
+
+
+@inlined
+def _crossings(boxes: Floats, at: int, slab: Slab) -> tuple[Lanes, Lanes]:
+    low, high, (rising, falling, start) = load(boxes, at), load(boxes, at + 3 * WIDTH), slab
+    return fused(low, rising, fused(high, falling, start)), fused(high, rising, fused(low, falling, start))
