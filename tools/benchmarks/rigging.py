@@ -8,6 +8,7 @@ import argparse
 import os
 import tempfile
 import time
+import warnings
 from itertools import product
 from pathlib import Path
 from typing import NamedTuple
@@ -200,6 +201,7 @@ def main():
     parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("-o", "--output", type=Path, help="a folder for the rigs of the scans as they lie")
     args = parser.parse_args()
+    warnings.simplefilter("ignore", condyle.CondyleWarning)
     # This also warms the kernels' cache, before anything is timed.
     against_reference(args.data)
     for name in args.chains:

@@ -43,7 +43,7 @@ class Anatomy:
     """A bone and its patches at this joint. `far_patches` are those of its other end, in a chain.
 
     A `frame` is the user's own, and is kept. An `earlier` one only tells which way round a hip's bone lies.
-    `axis` is the direction of flexion, where the patches are too irregular to show it.
+    `axis` is the direction of flexion, where the patches are too irregular or too round to show it.
     """
 
     mesh: Mesh

@@ -210,7 +210,7 @@ class _Chain:
         far = self._patches(others[0], 1 - role) if sure else {}
         femur = link.kind == "knee" and role == 0
         far = far if len(far) == 2 or (femur and far and self.links[others[0]].kind == "hip") else {}
-        axis = self.surfaces[index].held_axis if femur else None
+        axis = self.surfaces[index].held_axis if ROLES[role] != self.surfaces[index].rays_from else None
         return Anatomy(self._pair(link)[role].mesh, self._patches(index, role), far, axis=axis)
 
     def _rigged(self, index: int) -> RiggedJoint:

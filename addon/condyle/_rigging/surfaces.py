@@ -1,5 +1,6 @@
 """The articular surfaces of one link of a chain, and what the search for them was unsure of."""
 
+from contextlib import suppress
 from dataclasses import dataclass
 
 import numpy as np
@@ -13,10 +14,10 @@ from .anatomy import Anatomy, BoneEnds, FittedFrames
 from .leg.hip import Told, fit_hip
 from .leg.knee import mate_knee
 from .leg.sockets import hip_apart, hip_in_place
-from .mating.contact import contact_of
+from .mating.contact import Contact, contact_of
 from .mating.ends import Shell
 from .mating.hinge import Mating, mate
-from .mating.meeting import meeting_apart, meeting_in_place
+from .mating.meeting import meeting_apart, meeting_at_contact, meeting_in_place
 from .pair_surfaces import pair_surfaces, rough_placement
 from .pivots import ROLES
 from .scans import Link, Scan, direction, medial_of, plane_of, vector
@@ -42,7 +43,7 @@ class Surfaces:
     docked: at a hinge or a hip, a 4×4 matrix that seats the distal mesh on the proximal one.
     fitted: at any joint but a hinge, the frames.
     unsure: whether the patches themselves are in doubt, so that no other joint should lean on them.
-    held_axis: the direction of flexion that the directions gave, where the condyles show none.
+    held_axis: the convex bone's direction of flexion, where a cylinder fitted to its patches would not show it.
     """
 
     patches: tuple[dict[str, Ints], dict[str, Ints]]
@@ -81,14 +82,37 @@ def surfaces_in_place(
     if link.kind == "knee":
         mating = mate_knee(bones, (distal, -bones[1].towards(contact.centre, -contact.normal)), (medial, medial), side)
     else:
-        mating = mate(*meeting_in_place(bones, contact, medial, _point(link, first)).ends)
+        mating = _mated_in_place(bones, contact, medial, _point(link, first), claw=link.kind == "ungual")
     articulated = _articulated(mating, _ROLLED if link.kind == "knee" else _SEATED)
     misplaced = (
         f"{scans[0].name} and {scans[1].name} lie together, but not as their patches would seat them, so that pose is "
         "not kept; if they were scanned articulated, the patches are probably wrong, so look at them"
     )
-    together = contact.gap < _TOGETHER * mating.trochleae[0].radius
-    return _hinge(mating, scans, articulated, medial, [misplaced] if together and not articulated else [])
+    cautions = [misplaced] if _together(mating, contact) and not articulated else []
+    return _hinge(mating, scans, articulated, medial, cautions)
+
+
+def _mated_in_place(
+    bones: tuple[Shell, Shell], contact: Contact, medial: Floats, point: Floats | None, *, claw: bool
+) -> Mating:
+    """The bones' tips, unless only the place where they lie together accounts for their pose."""
+    try:
+        mating = mate(meeting_in_place(bones, contact, medial, point, claw=claw))
+    except CondyleError:
+        if found := _mated_at_contact(bones, contact, medial):
+            return found
+        raise
+    if _together(mating, contact) and not _articulated(mating, _SEATED):
+        return _mated_at_contact(bones, contact, medial) or mating
+    return mating
+
+
+def _mated_at_contact(bones: tuple[Shell, Shell], contact: Contact, medial: Floats) -> Mating | None:
+    with suppress(CondyleError):
+        mating = mate(meeting_at_contact(bones, contact, medial))
+        if _articulated(mating, _SEATED) and not mating.irregular:
+            return mating
+    return None
 
 
 def surfaces_apart(link: Link, scans: tuple[Scan, Scan], bones: tuple[Shell, Shell], side: str) -> Surfaces:
@@ -109,12 +133,12 @@ def surfaces_apart(link: Link, scans: tuple[Scan, Scan], bones: tuple[Shell, She
         dorsals = _direction(scans[0], "dorsal"), _direction(scans[1], "dorsal")
         placement = rough_placement(link.kind, side, bones, distals, dorsals, point)
         return _one_pair(link.kind, side, bones, dorsals[0], placement)
-    meeting = meeting_apart(bones, distals, medials, point)
+    meeting = meeting_apart(bones, distals, medials, point, claw=link.kind == "ungual")
     several = (
         f"{scans[0].name} seems to have several articular ends side by side, and the most distal was taken; check "
         "that it is the right one, and if it is not, give a point on the right one or place the scans together"
     )
-    return _hinge(mate(*meeting.ends), scans, False, medials[1], [several] if meeting.guessed else [])
+    return _hinge(mate(meeting), scans, False, medials[1], [several] if meeting.guessed else [])
 
 
 def own_directions(scan: Scan, side: str) -> tuple[Floats, Floats]:
@@ -164,14 +188,24 @@ def _hinge(
             f"the end of {scans[mating.convex].name} is too irregular to show an axis of flexion, so the "
             "patches follow the directions given; check those, and mend the patches and frames by hand"
         )
-    elif mating.facing < _FACING:
+    elif mating.round:
+        faults.append(
+            f"the end of {scans[mating.convex].name} is as round as a ball, so it shows its axis of flexion poorly; "
+            "check the Z of its frame, or rig the joint as a ball"
+        )
+    if mating.facing < _FACING and not mating.irregular:
         faults.append(
             f"only {mating.facing:.0%} of the end of {scans[1 - mating.convex].name} faces the condyles, so the "
             "bones mate poorly; check their order and directions, and mend the patches by hand"
         )
     rays_from = ROLES[1 - mating.convex]
-    axis, cautions = mating.trochleae[0].axis if mating.irregular else None, (*faults, *fit_cautions)
+    axis = mating.trochleae[mating.convex].axis if mating.irregular or mating.round else None
+    cautions = (*faults, *fit_cautions)
     return Surfaces(mating.patches, rays_from, articulated, medial, mating.docked, None, cautions, bool(faults), axis)
+
+
+def _together(mating: Mating, contact: Contact) -> bool:
+    return contact.gap < _TOGETHER * mating.trochleae[0].radius
 
 
 def _articulated(mating: Mating, reach: float) -> bool:

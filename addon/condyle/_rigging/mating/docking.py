@@ -20,12 +20,15 @@ _TURNS, _TWISTS = np.radians([45, 35]), np.radians([0, -22, 22])
 # It stays within these shares of the end's width from the end's middle too, along the axis and across it.
 _SHIFTS = np.array([0.35, 0.4])
 _STEP = 5e-3
+# A twist beyond the first angle must gain 5% of the seat's area at 30°, and more as its square.
+_DOUBTED, _EARNED = np.radians(20), 0.05 / np.radians(30) ** 2
 
 
-def dock(trochlea: Trochlea, span: tuple[float, float], end: End, *, held: bool) -> Trochlea:
+def dock(trochlea: Trochlea, span: tuple[float, float], end: End, *, held: bool, ball: bool = False) -> Trochlea:
     """The trochlea where most of a concave end faces it, in that bone's coordinates. `span` bounds its heights.
 
     A `held` trochlea is only a rough one, so it keeps close to the direction given and may overlap the bone.
+    One like a `ball` would fit at any turn, so it takes the direction given.
     """
     scale, sideways = scale_of(trochlea, span), np.cross(end.outward, end.medial)
     trust = np.r_[_SHIFTS * end.width / scale, _TURNS] / (6 if held else 1)
@@ -40,16 +43,16 @@ def dock(trochlea: Trochlea, span: tuple[float, float], end: End, *, held: bool)
         stray = np.maximum(np.abs(values[1:]) - trust, 0)
         return float(100 * stray @ stray - _facing(placed(values), span, cloud, push) / scale**2)
 
-    def settled(start: Floats, cloud: Cloud, tolerance: float) -> tuple[float, Floats]:
+    def settled(start: Floats, cloud: Cloud, tolerance: float, unturned: tuple[int, ...] = ()) -> tuple[float, Floats]:
         def slope(values: Floats, cloud: Cloud) -> Floats:
             """Over steps wide enough to see past the grain of the points."""
             return np.array([cost(values + step, cloud) - cost(values - step, cloud) for step in _STEP * np.eye(5)]) / (
                 2 * _STEP
             )
 
-        found = minimize(
-            cost, start, (cloud,), "L-BFGS-B", slope, options={"gtol": tolerance, "maxiter": 50, "maxls": 8}
-        )
+        bounds = [(0, 0) if index in unturned else (None, None) for index in range(5)]
+        options = {"gtol": tolerance, "maxiter": 50, "maxls": 8}
+        found = minimize(cost, start, (cloud,), "L-BFGS-B", slope, bounds=bounds, options=options)
         return found.fun, found.x
 
     near = end.cloud.normals @ end.outward > -0.2
@@ -59,8 +62,16 @@ def dock(trochlea: Trochlea, span: tuple[float, float], end: End, *, held: bool)
     starts = [
         min((np.r_[place, twist, 0] for place in grid), key=lambda values: cost(values, cloud)) for twist in twists
     ]
+    if ball:
+        return placed(settled(starts[0], cloud, 2e-4, (3, 4))[1])
     _, best = min((settled(start, cloud, 1e-2) for start in starts), key=lambda found: found[0])
-    return placed(settled(best, cloud, 2e-4)[1])
+    least, best = settled(best, cloud, 2e-4)
+    # A round socket fits as well however it is twisted, so there the directions given decide.
+    if abs(best[3]) > _DOUBTED:
+        found, untwisted = settled(best * [1, 0, 1, 0, 1], cloud, 2e-4, (3,))
+        if found - least < _EARNED * best[3] ** 2 * abs(least):
+            return placed(untwisted)
+    return placed(best)
 
 
 def scale_of(trochlea: Trochlea, span: tuple[float, float]) -> float:

@@ -71,6 +71,10 @@ class End:
     def width(self) -> float:
         return _extent(self.cloud, self.face, self.medial)
 
+    @cached_property
+    def area(self) -> float:
+        return float(self.cloud.areas @ self.face)
+
     def turned(self, twist: float, tilt: float) -> Floats:
         """`medial` after a twist about `outward` and a tilt towards it, in radians."""
         sideways = np.cross(self.outward, self.medial)
@@ -123,6 +127,12 @@ def tip_at(bone: Shell, outward: Floats, medial: Floats, point: Floats, width: f
         face = cloud.piece_at(near, seed) & (cloud.normals @ outward > _FACING)
         centre = cloud.mean(face) if face.any() else centre
     return _end(bone, face, outward, medial)
+
+
+def end_against(bone: Shell, other: Shell, reach: float, outward: Floats, medial: Floats) -> End:
+    """The part of a bone that looks outward and lies within `reach` of another."""
+    near = np.isfinite(other.cloud.tree.query(bone.cloud.points, distance_upper_bound=reach)[0])
+    return _end(bone, near & (bone.cloud.normals @ outward > _FACING), outward, medial)
 
 
 def _end(bone: Shell, face: Flags, outward: Floats, medial: Floats) -> End:

@@ -10,8 +10,9 @@ from ..._geometry.mesh import Mesh
 from .cloud import Cloud, quantiles
 from .docking import dock, ray_hits, scale_of, usual_gap
 from .ends import End
+from .meeting import Meeting
 from .revolved import FITS, Trochlea
-from .trochlea import find_trochlea
+from .trochlea import find_trochlea, is_round
 
 # This share of the condyles' width, at each side, is their edge.
 _EDGE = 0.12
@@ -23,6 +24,8 @@ _RIDGE = 0.06
 _SCRAP = 0.15
 # Cotyles that look further than this from the way that their end does lie on its side.
 _AWAY = np.cos(np.radians(60))
+# Seen from a less likely side, the cotyles must be this many times as large to be taken.
+_CLEARLY = 1.15
 _LEAST_FACES = 6
 
 
@@ -35,6 +38,7 @@ class Mating:
     turns: how far each bone's axis of flexion lies from where the directions put it, in degrees.
     irregular: whether the convex end showed no axis of its own, so that the directions gave it.
     facing: the cotyles' area as a share of the concave end's.
+    round: whether the convex end is so like a ball that its patches alone would not show its axis.
     """
 
     patches: tuple[dict[str, Ints], dict[str, Ints]]
@@ -44,34 +48,37 @@ class Mating:
     turns: tuple[float, float]
     irregular: bool
     facing: float
+    round: bool = False
 
 
-def mate(proximal: End, distal: End) -> Mating:
+def mate(meeting: Meeting) -> Mating:
     """Finds the articular surfaces of two ends, each in its own coordinates."""
-    convex = convex_one(proximal, distal)
-    head, base = (distal, proximal) if convex else (proximal, distal)
-    trochlea, irregular = find_trochlea(head, 1.4 * max(head.width, base.width))
+    head, convex = meeting.head, meeting.convex
+    trochlea, irregular = find_trochlea(head, 1.4 * max(head.width, meeting.bases[0].width))
     condyles = _condyles(trochlea, head.cloud, head.face, 1.5 if irregular else 1)
     span = span_of(trochlea.polar(head.cloud.points)[0], head.cloud.areas * (condyles > 0.5))
-    socket = dock(trochlea, span, base, held=irregular)
-    cotyles, heights = _cotyles(socket, span, base.cloud)
+    ball = not irregular and is_round(trochlea, head)
+    sockets = [dock(trochlea, span, base, held=irregular, ball=ball) for base in meeting.bases]
+    seats = [_cotyles(socket, span, base.cloud) for socket, base in zip(sockets, meeting.bases, strict=True)]
+    areas = np.array([base.cloud.areas @ (seat[0] > 0.5) for base, seat in zip(meeting.bases, seats, strict=True)])
+    chosen = int(areas.argmax()) if areas.max() > _CLEARLY * areas[0] else 0
+    base, socket, (cotyles, heights) = meeting.bases[chosen], sockets[chosen], seats[chosen]
     covered = span_of(heights, base.cloud.areas * (cotyles > 0.5))
     groove, width = _groove(trochlea, covered), covered[1] - covered[0]
     along = trochlea.polar(head.mesh.triangles.mean(axis=1))[0]
-    on_head = faces_of(head, condyles) & (np.abs(along - np.mean(covered)) < 0.65 * width)
+    # A socket slides sideways on a round head, but stays in line on condyles.
+    on_head = faces_of(head, condyles) & (ball | (np.abs(along - np.mean(covered)) < 0.65 * width))
     aim = socket.polar(base.mesh.triangles.mean(axis=1))[0] - groove
     on_base = faces_of(base, cotyles) & (np.abs(aim) > _RIDGE / 2 * width)
     patches = halves_of(head.mesh, on_head, along - groove), halves_of(base.mesh, on_base, aim)
     turns = angle_between(trochlea.axis, head.medial), angle_between(socket.axis, base.medial)
     looking = unit(base.cloud.areas * (cotyles > 0.5) @ base.cloud.normals)
-    facing = (looking @ base.outward > _AWAY) * float(
-        base.cloud.areas @ (cotyles > 0.5) / (base.cloud.areas @ base.face)
-    )
+    facing = float(areas[chosen] / base.area) * (looking @ base.outward > _AWAY)
     frames = frame_on(trochlea, head.cloud.mean(condyles > 0.5)), frame_on(socket, base.cloud.mean(cotyles > 0.5))
     docked = frames[convex] @ np.linalg.inv(frames[1 - convex])
     if convex:
-        return Mating(patches[::-1], (socket, trochlea), convex, docked, turns[::-1], irregular, facing)
-    return Mating(patches, (trochlea, socket), convex, docked, turns, irregular, facing)
+        return Mating(patches[::-1], (socket, trochlea), convex, docked, turns[::-1], irregular, facing, ball)
+    return Mating(patches, (trochlea, socket), convex, docked, turns, irregular, facing, ball)
 
 
 def angle_between(first: Floats, second: Floats) -> float:
@@ -82,11 +89,6 @@ def frame_on(trochlea: Trochlea, point: Floats) -> Floats:
     """A 4×4 frame with Z along the axis, and X towards the point."""
     towards = trochlea.polar(point[None])[2][0]
     return np.r_[np.c_[towards, np.cross(trochlea.axis, towards), trochlea.axis, trochlea.centre], [[0, 0, 0, 1]]]
-
-
-def convex_one(proximal: End, distal: End) -> int:
-    """1 where the distal end is clearly the more convex, as at a mammal's ankle, and otherwise 0."""
-    return int(distal.curvature > max(1.3 * proximal.curvature, 0))
 
 
 def span_of(heights: Floats, areas: Floats) -> tuple[float, float]:
@@ -113,7 +115,7 @@ def _cotyles(socket: Trochlea, span: tuple[float, float], cloud: Cloud) -> tuple
     lengths, heights, cosines = ray_hits(socket, span, cloud)
     facing = np.isfinite(lengths) & (cosines > _OPPOSED)
     if not facing.any():
-        raise CondyleError("the two ends have no surfaces that face each other as a hinge's do")
+        return np.zeros(len(facing)), heights
     longest = usual_gap(lengths[facing], cloud.areas[facing]) + _FARTHER * scale_of(socket, span)
     values = cloud.blurred((facing & (lengths < longest)).astype(float), 2)
     piece = cloud.pieces(values > 0.5)

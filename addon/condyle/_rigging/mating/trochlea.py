@@ -21,8 +21,10 @@ _LEAST = 0.15
 _FLANK_WEIGHT, _TAPER_WEIGHT = 2.0, 0.25
 # The starting axes turn about the bone by these angles, and no axis turns or tilts further than the last two.
 _TWISTS, _MOST_TURN = np.radians([0, -25, 25]), np.radians([50, 40])
-# A trochlea takes in at least this share of a sound end's face.
-_COVERED = 0.5
+# A round end curves from side to side by this share of a ball's curve. Its axis stays within this angle of medial.
+_ROUND, _WANDERED = 0.4, np.cos(np.radians(25))
+# A trochlea takes in at least this share of a sound end's face, and the second if its axis is at a limit.
+_COVERED, _COVERED_WELL = 0.5, 0.75
 # An end whose radius is more than this many widths is flat.
 _FLAT = 10
 
@@ -35,12 +37,17 @@ def find_trochlea(end: End, width: float) -> tuple[Trochlea, bool]:
     if end.curvature * end.width * _FLAT < 1:
         raise CondyleError("neither bone's end is convex, as a hinge's condyles are; check the kind and the directions")
     starts = (_first_guess(end, end.turned(twist, 0), width) for twist in _TWISTS)
-    best, _ = max((_refined(start, end, _SLACKS) for start in starts), key=lambda found: found[1])
-    best, support = _refined(best, end, np.r_[_SLACKS, np.ones(_ROUNDS)])
-    covered = np.average(
-        end.cloud.piece_at(best.misfits(end.cloud) < FITS, end.face + 1e-9), weights=end.cloud.areas * end.face
-    )
-    irregular = not support or covered < _COVERED or bool((np.abs(end.angles(best.axis)) > 0.99 * _MOST_TURN).any())
+    rough = max((_refined(start, end, _SLACKS) for start in starts), key=lambda found: found[1])
+    best, support = _refined(rough[0], end, np.r_[_SLACKS, np.ones(_ROUNDS)])
+    # On condyles that flatten to one side, the fit can creep on to the flat and leave the tip behind.
+    if _covered(best, end) < _COVERED < _COVERED_WELL < _covered(rough[0], end):
+        best, support = rough
+    # A sphere is a surface of revolution about any axis, so the fit may have wandered.
+    if best.axis @ end.medial < _WANDERED and is_round(best, end):
+        start = _first_guess(end, end.medial, width)
+        best, support = _refined(start, end, np.r_[_SLACKS, np.ones(_ROUNDS)], held=True)
+    stopped = (np.abs(end.angles(best.axis)) > 0.99 * _MOST_TURN).any()
+    irregular = not support or _covered(best, end) < (_COVERED_WELL if stopped else _COVERED)
     if irregular:
         best, support = _refined(
             _first_guess(end, end.medial, width, end.width / 3), end, np.full(_ROUNDS, 2), held=True
@@ -48,6 +55,21 @@ def find_trochlea(end: End, width: float) -> tuple[Trochlea, bool]:
     if not support:
         raise CondyleError("the convex end has no smooth, round surface that could be condyles")
     return best, bool(irregular)
+
+
+def is_round(trochlea: Trochlea, end: End) -> bool:
+    """Whether the face bulges from side to side as a ball does, as a knuckle may and condyles do not."""
+    face = end.cloud.subset(end.face & (trochlea.misfits(end.cloud) < FITS))
+    if len(face.points) < _KNOTS:
+        return False
+    heights, distances, _ = trochlea.polar(face.points)
+    bend = np.polyfit(heights / trochlea.radius, distances / trochlea.radius, 2, w=np.sqrt(face.areas))[0]
+    return bool(-2 * bend > _ROUND)
+
+
+def _covered(trochlea: Trochlea, end: End) -> float:
+    agreeing = end.cloud.piece_at(trochlea.misfits(end.cloud) < FITS, end.face + 1e-9)
+    return float(np.average(agreeing, weights=end.cloud.areas * end.face))
 
 
 def _first_guess(end: End, axis: Floats, width: float, widest: float = np.inf) -> Trochlea:
