@@ -9,7 +9,7 @@ from .jit import inlined, kernel
 from .lanes import WIDTH, bits, load
 from .scratch import Candidates
 from .tree import pushed
-from .vectors import Matrix, Vector, add, dot, row, scaled, subtract, turned
+from .vectors import Matrix, Vector, add, dot, highest, lowest, row, scaled, subtract, turned
 from .voxels import is_clear, position_in, value_at, values_at
 
 # A candidate's progress may be a stage: it is not viable; all of its rays are prefiltered; it is viable and scored.
@@ -33,33 +33,43 @@ def drop_unlisted(ceilings: Floats, candidates: Candidates) -> None:
 @kernel
 def drop_buried(field: Field, probes: Floats, turn: Matrix, candidates: Candidates) -> int:
     """Drops those of the `alive` translations at which a probe is inside the fixed bone, and counts the rest."""
-    offsets, shifts, alive, count = candidates.offsets, candidates.shifts, candidates.alive, len(candidates.offsets)
-    # The first translation is the prism's centre and the last a corner.
-    centre, corner = row(offsets, 0), subtract(row(offsets, count - 1), row(offsets, 0))
+    offsets, shifts, alive, listed = candidates.offsets, candidates.shifts, candidates.alive, candidates.translation
+    count = 0
+    for group in range(len(alive)):
+        count = pushed(listed, count, group * WIDTH, alive[group])
+    # A guide leaves only a few, close together, so they are packed and most probes miss them all.
+    low = high = row(offsets, listed[0] if count else 0)
+    for index in range(count):
+        low, high = lowest(low, row(offsets, listed[index])), highest(high, row(offsets, listed[index]))
+    centre, groups, farthest = scaled(add(low, high), 0.5), (count + WIDTH - 1) // WIDTH, 0.0
     for index in range(count):
         # From the centre, since single precision would not hold a prism that is far from the origin.
-        shift = scaled(subtract(row(offsets, index), centre), field.per_length)
-        shifts[0, index], shifts[1, index], shifts[2, index] = shift
-    radius = math.sqrt(dot(corner, corner))
+        shift = subtract(row(offsets, listed[index]), centre)
+        shifts[0, index], shifts[1, index], shifts[2, index] = scaled(shift, field.per_length)
+        farthest = max(farthest, dot(shift, shift))
+    for group in range(groups):
+        alive[group] = (1 << min(count - group * WIDTH, WIDTH)) - 1
+    radius = math.sqrt(farthest)
     # Probes that are inside at the centre drop the most, so they go first.
     for deep in (True, False):
         for probe in range(len(probes)):
             point = add(turned(turn, row(probes, probe)), centre)
             if (value_at(field, point) == INSIDE) != deep or is_clear(field, point, radius):
                 continue
-            if not _drop_where_inside(field, position_in(field, point), candidates):
+            if not _drop_where_inside(field, position_in(field, point), groups, candidates):
                 return 0
-    count = 0
-    for group in range(len(alive)):
-        count = pushed(candidates.translation, count, group * WIDTH, alive[group])
-    return count
+    left = 0
+    for index in range(count):
+        listed[left] = listed[index]
+        left += alive[index // WIDTH] >> index % WIDTH & 1
+    return left
 
 
 @inlined
-def _drop_where_inside(field: Field, position: Vector, candidates: Candidates) -> bool:
+def _drop_where_inside(field: Field, position: Vector, groups: int, candidates: Candidates) -> bool:
     """Whether any translation is left."""
     shifts, alive, capacity, left = candidates.shifts, candidates.alive, candidates.shifts.shape[1], 0
-    for group in range(len(alive)):
+    for group in range(groups):
         if alive[group]:
             at = group * WIDTH
             moves = load(shifts, at), load(shifts, capacity + at), load(shifts, 2 * capacity + at)

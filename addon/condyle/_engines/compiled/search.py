@@ -164,6 +164,8 @@ def find_best(
             candidates.bounds[candidate] = min(candidates.bounds[candidate], ceiling)
         for candidate in range(count // 2 - 1, -1, -1):
             sift_down(candidate, count, candidates.bounds, candidates.heap)
+        # A guide's favourite mostly wins, and would only be cast twice if it were prefiltered.
+        favourite = len(guide.ceilings) > len(guide.sums)
         while size:
             candidate = candidates.heap[0]
             offset, stage = row(candidates.offsets, candidates.translation[candidate]), candidates.progress[candidate]
@@ -174,10 +176,11 @@ def find_best(
             if stage == RULED_OUT:
                 size -= 1
                 candidates.heap[0] = candidates.heap[size]
-            elif stage == PREFILTERED:
+            elif stage == PREFILTERED or favourite:
                 candidates.progress[candidate] = RULED_OUT
                 if _allowed(fixed, mobile, tissue, choices.by_vertex, turn, candidate, count * choices.prune, scratch):
                     _score(sides, choices, turn, offset, candidate, scratch)
+                    favourite = False
             else:
                 _advance(sides, choices, turn, offset, candidate, scratch)
                 if len(guide.sums) and candidates.progress[candidate] > 0:
