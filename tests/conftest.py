@@ -23,6 +23,11 @@ settings.load_profile("seeded")
 os.environ["PYTHONPATH"] = str(ROOT / "addon")
 
 
+def pytest_collection_modifyitems(items):
+    """The two under Wine take minutes each. At the end of the run they would leave a worker idle."""
+    items.sort(key=lambda item: item.path.parent.name != "windows")
+
+
 def _require(present, what):
     if not present:
         (pytest.fail if os.environ.get("CI") else pytest.skip)(f"{what} is missing")

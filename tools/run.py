@@ -62,7 +62,7 @@ def main() -> int:
     if task == "benchmark":
         return subprocess.call([python, ROOT / "tools" / "benchmark.py", *arguments])
     if task == "test":
-        # The slow tests come last, so a worker that is done must take over from the other.
+        # Tests differ much in length, so a worker that is done must take over from the other.
         return subprocess.call([python, "-m", "pytest", "-n", "2", "--dist", "worksteal", *arguments], cwd=ROOT)
     checks = ["ruff", "check", "."], ["ruff", "format", "--check", "."], ["mypy"], ["lint-imports"]
     return int(any([subprocess.call([programs / name, *rest], cwd=ROOT) for name, *rest in checks]))  # noqa: C419
