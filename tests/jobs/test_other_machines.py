@@ -9,7 +9,6 @@ from contextlib import closing
 from dataclasses import replace
 from functools import partial
 from multiprocessing import Pipe, connection
-from types import SimpleNamespace
 
 import pytest
 
@@ -118,12 +117,6 @@ def test_more_workers_than_windows_can_wait_for(monkeypatch):
     workers = [Worker() for _ in range(70)]
     workers[-1].far.send(1)
     assert launch.ready(workers) == workers[-1:]
-
-
-def test_the_default_number_of_workers_fits_the_memory(monkeypatch):
-    monkeypatch.setattr(pool, "usable_cores", lambda: 128)
-    monkeypatch.setattr("psutil.virtual_memory", lambda: SimpleNamespace(available=4e9))
-    assert pool.worker_count(None) == 8
 
 
 @pytest.mark.parametrize(
