@@ -1,4 +1,4 @@
-"""Knuckles, notches, hooked claws and a malleolus. All the bones but the last are generated."""
+"""Knuckles, notches and hooked claws on generated bones, and two awkward pairs of real ones."""
 
 import numpy as np
 import pytest
@@ -76,3 +76,12 @@ def test_a_malleolus_that_leads_the_way_is_not_taken_for_condyles(shared_data):
     meshes = (read_mesh(shared_data / "human_ankles" / f"R05_{bone}.ply") for bone in ("tibia", "talus"))
     scans = [Scan("bone", mesh, (0, -1, 0), (0.44, -0.25, -0.9)) for mesh in meshes]
     assert found_patches(scans, "ankle", placed=False)[0].rays_from == "proximal"
+
+
+def test_scans_that_touch_out_of_joint_get_the_patches_that_they_get_apart(shared_data):
+    meshes = [read_mesh(shared_data / "ostrich_leg" / f"phalanx{number}.ply") for number in (2, 3)]
+    scans = [Scan("bone", mesh, (0, 0, 1), (1, 0, 0)) for mesh in meshes]
+    found, together = found_patches(scans, "ip", placed=True)
+    assert not found.articulated
+    for patch, apart in zip(together, found_patches(scans, "ip", placed=False)[1], strict=True):
+        assert np.linalg.norm(patch.centroid - apart.centroid) < 0.05 * apart.size

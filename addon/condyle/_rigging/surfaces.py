@@ -103,14 +103,18 @@ def _mated_in_place(
             return found
         raise
     if _together(mating, contact) and not _articulated(mating, _SEATED):
-        return _mated_at_contact(bones, contact, medial) or mating
+        found = _mated_at_contact(bones, contact, medial)
+        # Scans that were only pushed together touch over less than their true cotyles.
+        if found and found.area > mating.area:
+            return found
     return mating
 
 
 def _mated_at_contact(bones: tuple[Shell, Shell], contact: Contact, medial: Floats) -> Mating | None:
     with suppress(CondyleError):
         mating = mate(meeting_at_contact(bones, contact, medial))
-        if _articulated(mating, _SEATED) and not mating.irregular:
+        # Any pose would seat an irregular or a round end.
+        if _articulated(mating, _SEATED) and not (mating.irregular or mating.round):
             return mating
     return None
 

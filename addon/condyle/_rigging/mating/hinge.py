@@ -38,6 +38,7 @@ class Mating:
     turns: how far each bone's axis of flexion lies from where the directions put it, in degrees.
     irregular: whether the convex end showed no axis of its own, so that the directions gave it.
     facing: the cotyles' area as a share of the concave end's.
+    area: the cotyles' area.
     round: whether the convex end is so like a ball that its patches alone would not show its axis.
     """
 
@@ -48,6 +49,7 @@ class Mating:
     turns: tuple[float, float]
     irregular: bool
     facing: float
+    area: float = 0.0
     round: bool = False
 
 
@@ -73,12 +75,13 @@ def mate(meeting: Meeting) -> Mating:
     patches = halves_of(head.mesh, on_head, along - groove), halves_of(base.mesh, on_base, aim)
     turns = angle_between(trochlea.axis, head.medial), angle_between(socket.axis, base.medial)
     looking = unit(base.cloud.areas * (cotyles > 0.5) @ base.cloud.normals)
-    facing = float(areas[chosen] / base.area) * (looking @ base.outward > _AWAY)
+    area = float(areas[chosen])
+    facing = area / base.area * (looking @ base.outward > _AWAY)
     frames = frame_on(trochlea, head.cloud.mean(condyles > 0.5)), frame_on(socket, base.cloud.mean(cotyles > 0.5))
     docked = frames[convex] @ np.linalg.inv(frames[1 - convex])
     if convex:
-        return Mating(patches[::-1], (socket, trochlea), convex, docked, turns[::-1], irregular, facing, ball)
-    return Mating(patches, (trochlea, socket), convex, docked, turns, irregular, facing, ball)
+        return Mating(patches[::-1], (socket, trochlea), convex, docked, turns[::-1], irregular, facing, area, ball)
+    return Mating(patches, (trochlea, socket), convex, docked, turns, irregular, facing, area, ball)
 
 
 def angle_between(first: Floats, second: Floats) -> float:
