@@ -8,7 +8,7 @@ from ..._arrays import Floats, dot, unit
 from .ends import Shell
 
 # Points are in contact up to this share of the thinner bone's thickness beyond the least gap.
-_BEYOND = 0.25
+BEYOND = 0.25
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,7 +27,7 @@ class Contact:
 def contact_of(first: Shell, second: Shell) -> Contact:
     a, b = first.cloud, second.cloud
     # Every few points give a bound, without which the far ends of long bones would take most of the time.
-    reach = _BEYOND * min(first.thickness, second.thickness) + max(a.spacing, b.spacing)
+    reach = BEYOND * min(first.thickness, second.thickness) + max(a.spacing, b.spacing)
     distances, near = a.tree.query(b.points, distance_upper_bound=a.tree.query(b.points[::50])[0].min() + reach)
     close = np.flatnonzero(distances < distances.min() + reach)
     across = a.normals[near[close]] - b.normals[close]

@@ -7,7 +7,7 @@ import numpy as np
 
 from ..._arrays import Floats
 from ..._errors import CondyleError
-from .contact import Contact
+from .contact import BEYOND, Contact
 from .ends import End, Shell, end_against, tip, tip_at
 
 # A convex end this many times as wide as its mate bears other trochleae too.
@@ -16,8 +16,6 @@ _WIDER = 1.3
 _DEEPEST = 1.0
 # A tip with less than this share of the other's area may be only a spur.
 _SPUR = 0.4
-# Surfaces lie against each other up to this share of the thinner bone's thickness beyond the least gap.
-_AGAINST = 0.25
 # A claw curves, so its articular surface may look this far up or down from the line through the bone.
 _PITCHES = np.radians([-35, 35])
 
@@ -82,7 +80,7 @@ def meeting_in_place(
 
 def meeting_at_contact(bones: tuple[Shell, Shell], contact: Contact, medial: Floats) -> Meeting:
     """The places at which two bones lie against each other, which at an elbow are not their tips."""
-    reach = contact.gap + _AGAINST * min(bone.thickness for bone in bones)
+    reach = contact.gap + BEYOND * min(bone.thickness for bone in bones)
     ends = [
         end_against(bones[0], bones[1], reach, contact.normal, medial),
         end_against(bones[1], bones[0], reach, -contact.normal, medial),

@@ -14,6 +14,7 @@ from .revolved import FITS, LEAN, OFF, Trochlea, biweight
 _KNOTS, _STIFFNESS = 33, 0.02
 # Each start is given rounds whose tolerances narrow from these multiples of the last. The best one then goes on.
 _SLACKS, _ROUNDS = np.linspace(1.6, 1, 10), 120
+_SETTLING = np.r_[_SLACKS, np.ones(_ROUNDS)]
 # The fit has settled when a round moves it by less than this, in radians or radii.
 _SETTLED = 1e-4
 # Points of less weight than this neither count nor join the surface to its neighbours.
@@ -38,14 +39,13 @@ def find_trochlea(end: End, width: float) -> tuple[Trochlea, bool]:
         raise CondyleError("neither bone's end is convex, as a hinge's condyles are; check the kind and the directions")
     starts = (_first_guess(end, end.turned(twist, 0), width) for twist in _TWISTS)
     rough = max((_refined(start, end, _SLACKS) for start in starts), key=lambda found: found[1])
-    best, support = _refined(rough[0], end, np.r_[_SLACKS, np.ones(_ROUNDS)])
+    best, support = _refined(rough[0], end, _SETTLING)
     # On condyles that flatten to one side, the fit can creep on to the flat and leave the tip behind.
     if _covered(best, end) < _COVERED < _COVERED_WELL < _covered(rough[0], end):
         best, support = rough
     # A sphere is a surface of revolution about any axis, so the fit may have wandered.
     if best.axis @ end.medial < _WANDERED and is_round(best, end):
-        start = _first_guess(end, end.medial, width)
-        best, support = _refined(start, end, np.r_[_SLACKS, np.ones(_ROUNDS)], held=True)
+        best, support = _refined(_first_guess(end, end.medial, width), end, _SETTLING, held=True)
     stopped = (np.abs(end.angles(best.axis)) > 0.99 * _MOST_TURN).any()
     irregular = not support or _covered(best, end) < (_COVERED_WELL if stopped else _COVERED)
     if irregular:
